@@ -1,0 +1,91 @@
+// Package flow describes how steps follow one another, apart from whatever runs them.
+//
+// A step may run twice, even at the same time, and may die at any line. Its input and output are
+// small; bulk data travels by reference, through the work store.
+package flow
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// PageSize bounds the items of one [ForEach].
+const PageSize = 128
+
+// State passes from step to step.
+type State struct {
+	Job string `json:"job"`
+	// Plan is the work file that holds everything decided so far.
+	Plan string `json:"plan,omitempty"`
+	// Items is the page that the next ForEach works through, and Results its outputs in the same order.
+	Items   []Item   `json:"items"`
+	Results []string `json:"results,omitempty"`
+	// Again has the enclosing Repeat go round once more.
+	Again bool `json:"again"`
+	// Failure is set only for the failure step.
+	Failure *Failure `json:"failure,omitempty"`
+}
+
+// Item is one entry of a stored manifest.
+type Item struct {
+	Manifest string `json:"manifest"`
+	Index    int    `json:"index"`
+}
+
+// Failure says why a flow stopped.
+type Failure struct {
+	Message   string `json:"message"`
+	Cancelled bool   `json:"cancelled,omitempty"`
+}
+
+// StepFunc is the function behind a [Step].
+type StepFunc func(context.Context, State) (State, error)
+
+// ItemFunc is the function behind a [ForEach]. It returns the name of a work file.
+type ItemFunc func(context.Context, Item) (string, error)
+
+// Node is a [Step], a [ForEach] or a [Repeat].
+type Node interface{ node() }
+
+// Step calls the named function with the state.
+type Step struct{ Function string }
+
+// ForEach calls the named function for each of the state's items, in parallel.
+type ForEach struct{ Function string }
+
+// Repeat runs its body, and again for as long as the body's last step asks for it.
+type Repeat struct{ Body []Node }
+
+func (Step) node()    {}
+func (ForEach) node() {}
+func (Repeat) node()  {}
+
+// Retry is the policy for transient errors. The wait doubles with each attempt, with jitter.
+type Retry struct {
+	Attempts  int
+	FirstWait time.Duration
+}
+
+// Flow is a whole job. OnFailure runs if any node fails or the job is cancelled.
+type Flow struct {
+	Name      string
+	Nodes     []Node
+	Retry     Retry
+	OnFailure Step
+}
+
+// TransientError marks a failure that another attempt may not meet. No other error is retried.
+type TransientError struct{ Err error }
+
+func (e *TransientError) Error() string { return e.Err.Error() }
+func (e *TransientError) Unwrap() error { return e.Err }
+
+// Transient marks err as worth retrying.
+func Transient(err error) error { return &TransientError{Err: err} }
+
+// IsTransient reports whether err is worth retrying.
+func IsTransient(err error) bool {
+	_, ok := errors.AsType[*TransientError](err)
+	return ok
+}

@@ -1,0 +1,148 @@
+// Package httpfile reads a file from an http or https URL.
+package httpfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// DefaultPatience is how long a server may send nothing.
+const DefaultPatience = 2 * time.Minute
+
+// One download of a smaller file beats several requests for its ranges.
+const rangedFrom = 8 << 20
+
+var errStalled = errors.New("the server stopped sending")
+
+// Source is a [filestore.Source] for one URL. Its errors never show the URL's credentials or query.
+type Source struct {
+	URL      string
+	Client   *http.Client
+	Patience time.Duration
+}
+
+// NewSource returns the source for a URL, with default settings.
+func NewSource(address string) filestore.Source {
+	return Source{URL: address, Client: http.DefaultClient, Patience: DefaultPatience}
+}
+
+// Find implements [filestore.Source]. It asks for one byte, since a presigned URL allows only GET.
+func (s Source) Find(ctx context.Context) ([]filestore.File, error) {
+	reply, err := s.get(ctx, http.Header{"Range": {"bytes=0-0"}})
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	file := filestore.File{Path: task.Redact(s.URL)}
+	if _, params, err := mime.ParseMediaType(reply.Header.Get("Content-Type")); err == nil {
+		file.Charset = params["charset"]
+	}
+	_, err = fmt.Sscanf(reply.Header.Get("Content-Range"), "bytes 0-0/%d", &file.Size)
+	if err == nil && file.Size >= rangedFrom {
+		file.Version = version(reply)
+	}
+	return []filestore.File{file}, nil
+}
+
+// Open implements [filestore.Source].
+func (s Source) Open(ctx context.Context, file filestore.File, offset int64) (io.ReadCloser, error) {
+	header := http.Header{}
+	if file.Version != "" {
+		if offset >= file.Size {
+			return http.NoBody, nil
+		}
+		header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+	}
+	reply, err := s.get(ctx, header)
+	if err != nil {
+		return nil, err
+	}
+	wanted := fmt.Sprintf("bytes %d-%d/%d", offset, file.Size-1, file.Size)
+	if file.Version != "" && (version(reply) != file.Version || reply.Header.Get("Content-Range") != wanted) {
+		return nil, errors.Join(filestore.ErrChanged, reply.Body.Close())
+	}
+	if reply.StatusCode == http.StatusRequestedRangeNotSatisfiable {
+		return nil, errors.Join(fmt.Errorf("the server answered %s", reply.Status), reply.Body.Close())
+	}
+	return reply.Body, nil
+}
+
+// version leaves out a weak ETag, which does not promise the same bytes.
+func version(reply *http.Response) string {
+	etag := reply.Header.Get("ETag")
+	if strings.HasPrefix(etag, "W/") {
+		return ""
+	}
+	return cmp.Or(etag, reply.Header.Get("Last-Modified"))
+}
+
+func (s Source) get(ctx context.Context, header http.Header) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	body := &watchedBody{ctx: ctx, cancel: cancel, patience: s.Patience}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.URL, nil)
+	if err != nil {
+		cancel(nil)
+		return nil, fmt.Errorf("%s is not a valid URL", task.Redact(s.URL))
+	}
+	request.Header = header
+	// Offsets count the stored bytes.
+	request.Header.Set("Accept-Encoding", "identity")
+	request.Header.Set("User-Agent", "hoist")
+	body.watchdog = time.AfterFunc(s.Patience, func() { cancel(errStalled) })
+	reply, err := s.Client.Do(request)
+	body.watchdog.Stop()
+	if err != nil {
+		defer cancel(nil)
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+		return nil, flow.Transient(fmt.Errorf("fetch %s: %w", task.Redact(s.URL), cmp.Or(context.Cause(ctx), err)))
+	}
+	body.ReadCloser, reply.Body = reply.Body, body
+	switch reply.StatusCode {
+	case http.StatusOK, http.StatusPartialContent, http.StatusRequestedRangeNotSatisfiable: // The last is an empty file.
+		return reply, nil
+	}
+	defer body.Close()
+	err = fmt.Errorf("fetch %s: the server answered %s", task.Redact(s.URL), reply.Status)
+	if reply.StatusCode >= 500 || reply.StatusCode == http.StatusTooManyRequests || reply.StatusCode == http.StatusRequestTimeout {
+		err = flow.Transient(err)
+	}
+	return nil, err
+}
+
+// watchedBody gives up on a read that waits too long.
+type watchedBody struct {
+	io.ReadCloser
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	watchdog *time.Timer
+	patience time.Duration
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.watchdog.Reset(b.patience)
+	n, err := b.ReadCloser.Read(p)
+	b.watchdog.Stop()
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = flow.Transient(fmt.Errorf("the download broke off: %w", cmp.Or(context.Cause(b.ctx), err)))
+	}
+	return n, err
+}
+
+func (b *watchedBody) Close() error {
+	defer b.cancel(nil)
+	return b.ReadCloser.Close()
+}

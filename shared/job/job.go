@@ -1,0 +1,139 @@
+// Package job records one run of a task.
+package job
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// FormatVersion is the version of the stored [Job].
+const FormatVersion = 1
+
+// Status is where a job stands. Every status but Processing is final.
+type Status string
+
+// The statuses.
+const (
+	Processing Status = "PROCESSING"
+	Success    Status = "SUCCESS"
+	Fail       Status = "FAIL"
+)
+
+// Counts says what became of the rows. On success, Read is the sum of the rest.
+type Counts struct {
+	Read     int64 `json:"rows_read"`
+	Inserted int64 `json:"rows_inserted"`
+	Updated  int64 `json:"rows_updated"`
+	Skipped  int64 `json:"rows_skipped"`
+	Rejected int64 `json:"rows_rejected"`
+}
+
+// Result is what users see of a job.
+type Result struct {
+	ID        string `json:"id"`
+	Status    Status `json:"status"`
+	Cancelled bool   `json:"cancelled,omitempty"`
+	Percent   int    `json:"percent"`
+	Source    string `json:"source,omitempty"`
+	Target    string `json:"target,omitempty"`
+	Table     string `json:"table"`
+	Counts
+	Findings
+	Error    *string   `json:"error"`
+	Started  time.Time `json:"started_at,omitzero"`
+	Finished time.Time `json:"finished_at,omitzero"`
+}
+
+// Findings is what a job learnt from its source.
+type Findings struct {
+	Columns []Column `json:"columns"`
+	// Rejects is the path or URL of the rejected rows.
+	Rejects  string   `json:"rejects,omitempty"`
+	Warnings []string `json:"warnings"`
+	// Created means that the table is new.
+	Created bool     `json:"created,omitempty"`
+	Plan    *Plan    `json:"plan,omitempty"`
+	Preview *Preview `json:"preview,omitempty"`
+}
+
+// Column is a column that the job fills.
+type Column struct {
+	Name string `json:"name"`
+	// Source is the file's heading: empty without a header, and for a constant.
+	Source string `json:"source"`
+	Type   string `json:"type"`
+}
+
+// Plan is what a dry run would do, and what would stop it.
+type Plan struct {
+	Creates bool      `json:"creates"`
+	Mode    task.Mode `json:"mode"`
+	Key     []string  `json:"key,omitempty"`
+	Mapping []Feed    `json:"mapping"`
+	// Ignored lists the file columns that feed nothing.
+	Ignored []string `json:"ignored,omitempty"`
+	// Unmapped lists the required columns that nothing feeds.
+	Unmapped []string  `json:"unmapped_required,omitempty"`
+	Problems []Problem `json:"problems,omitempty"`
+}
+
+// Feed says where one of the table's columns gets its values.
+type Feed struct {
+	Column string `json:"column"`
+	Type   string `json:"type"`
+	From   string `json:"from"`
+}
+
+// Problem sums up the values of one column that cannot be loaded, or, without a column, the malformed rows.
+type Problem struct {
+	Column   string   `json:"column,omitempty"`
+	Count    int64    `json:"count"`
+	Examples []string `json:"examples"`
+}
+
+// Preview shows how the first file is written, and how it begins.
+type Preview struct {
+	Dialect task.Reading `json:"dialect"`
+	// Rows holds values as written, in the order of the result's columns.
+	Rows [][]*string `json:"rows"`
+}
+
+// Job is the stored record. It holds no secret.
+type Job struct {
+	Version int `json:"version"`
+	Result
+	Task task.Task `json:"task"`
+	// Round is the latest plan whose findings were recorded, so a straggler cannot restore older ones.
+	Round int `json:"round,omitempty"`
+	// Claim is set before anything is sent to the target. From then on, only its ledger knows the outcome.
+	Claim *Claim `json:"claim,omitempty"`
+	// Done means that the work is complete and Counts are final.
+	Done bool `json:"done,omitempty"`
+	// Stopping means that no step may claim the target any more.
+	Stopping bool `json:"stopping,omitempty"`
+}
+
+// Claim locates a job's entry in its target's ledger.
+type Claim struct {
+	Job            string `json:"job"`
+	Schema         string `json:"schema,omitempty"`
+	Table          string `json:"table"`
+	LedgerSchema   string `json:"ledger_schema,omitempty"`
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+}
+
+// NewID returns 80 random bits, in letters and digits that are safe in paths and SQL names.
+func NewID() string { return strings.ToLower(rand.Text()[:16]) }
+
+// New returns a job that has just started.
+func New(id string, t task.Task) Job {
+	result := Result{ID: id, Status: Processing, Target: t.Target.Address, Table: t.Table, Started: time.Now().UTC()}
+	result.Columns, result.Warnings = []Column{}, []string{}
+	if len(t.Sources) > 0 {
+		result.Source = t.Sources[0].Address
+	}
+	return Job{Version: FormatVersion, Result: result, Task: t}
+}

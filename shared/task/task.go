@@ -1,0 +1,129 @@
+// Package task says what a job is to do: its source, its target and its options.
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hoist-data/hoist/shared/schema"
+)
+
+// Action is how far a task goes.
+type Action string
+
+// The actions.
+const (
+	Load Action = "load"
+	// Create makes the table and loads nothing.
+	Create Action = "create"
+	// Infer reads the sources and touches no target.
+	Infer Action = "infer"
+)
+
+// Mode is what happens to the rows that a table already has.
+type Mode string
+
+// The modes.
+const (
+	Append   Mode = "append"
+	Truncate Mode = "truncate"
+	Upsert   Mode = "upsert"
+)
+
+// OnConflict is what happens to a row whose key is taken.
+type OnConflict string
+
+// The conflict rules.
+const (
+	FailOnConflict OnConflict = "fail"
+	Skip           OnConflict = "skip"
+	Replace        OnConflict = "replace"
+)
+
+// ExtraColumns is what happens to a file column that the table lacks.
+type ExtraColumns string
+
+// The rules for extra columns.
+const (
+	FailOnExtra ExtraColumns = "fail"
+	AddExtra    ExtraColumns = "add"
+	IgnoreExtra ExtraColumns = "ignore"
+)
+
+// Task holds no secret, so it can be stored and logged.
+type Task struct {
+	Action  Action  `json:"action"`
+	Sources []Place `json:"sources,omitempty"`
+	Target  Place   `json:"target,omitzero"`
+	Table   string  `json:"table"`
+	Read    Reading `json:"read,omitzero"`
+	Write   Writing `json:"write,omitzero"`
+}
+
+// Writing holds the options for the target table. The zero value appends.
+type Writing struct {
+	Mode       Mode       `json:"mode,omitempty"`
+	Key        []string   `json:"key,omitempty"`
+	OnConflict OnConflict `json:"on_conflict,omitempty"`
+	// Map holds target=source pairs. A source is a file column, #N, NULL, DEFAULT or a 'constant'.
+	Map            []string     `json:"map,omitempty"`
+	ByPosition     bool         `json:"by_position,omitempty"`
+	ExtraColumns   ExtraColumns `json:"extra_columns,omitempty"`
+	Schema         *Definition  `json:"schema,omitempty"`
+	Coerce         bool         `json:"coerce,omitempty"`
+	AllowEmpty     bool         `json:"allow_empty,omitempty"`
+	DryRun         bool         `json:"dry_run,omitempty"`
+	IdempotencyKey string       `json:"idempotency_key,omitempty"`
+	// LedgerSchema defaults to the table's own schema.
+	LedgerSchema string `json:"ledger_schema,omitempty"`
+}
+
+// ChecksOnly reports whether the task reads everything and writes nothing.
+func (t Task) ChecksOnly() bool { return t.Write.DryRun || t.Action == Infer }
+
+// Updates reports whether a row can overwrite one that the table has.
+func (w Writing) Updates() bool { return w.Mode == Upsert || w.OnConflict == Replace }
+
+// KeepsOneOfRepeats reports whether a key may appear twice in the source.
+func (w Writing) KeepsOneOfRepeats() bool { return w.OnConflict == Skip || w.OnConflict == Replace }
+
+const maxIdempotencyKey = 512
+
+// Validate finds what is wrong with the task before anything is read.
+func (t Task) Validate() error {
+	if len(t.Sources) == 0 && (t.Action != Create || t.Write.Schema == nil) {
+		return errors.New("name a source: a file, a glob, a URL, or - for standard input")
+	}
+	_, nameErr := schema.ParseTableName(t.Table)
+	return cmp.Or(nameErr, t.Read.validate(), t.Write.validate())
+}
+
+func (w Writing) validate() error {
+	for _, pair := range w.Map {
+		if target, source, _ := strings.Cut(pair, "="); target == "" || source == "" {
+			return fmt.Errorf("--map %q: write target=source", pair)
+		}
+	}
+	if len(w.IdempotencyKey) > maxIdempotencyKey {
+		return fmt.Errorf("--idempotency-key is longer than %d bytes", maxIdempotencyKey)
+	}
+	if w.Schema != nil {
+		if _, err := w.Schema.Table(); err != nil {
+			return fmt.Errorf("--schema: %w", err)
+		}
+	}
+	return cmp.Or(
+		oneOf("--mode", w.Mode, Append, Truncate, Upsert),
+		oneOf("--on-conflict", w.OnConflict, FailOnConflict, Skip, Replace),
+		oneOf("--extra-columns", w.ExtraColumns, FailOnExtra, AddExtra, IgnoreExtra))
+}
+
+func oneOf[T ~string](option string, value T, allowed ...T) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("%s is %q, but must be one of %v", option, value, allowed)
+}
