@@ -1,0 +1,232 @@
+package cell
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hoist-data/hoist/shared/rowfile"
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Rules are the options that apply to every column of a file.
+type Rules struct {
+	Conventions
+	Zone       *time.Location
+	Nulls      []string
+	KeepSpaces bool
+	Coerce     bool
+	// RefuseNUL is for a target whose text cannot hold that character.
+	RefuseNUL bool
+}
+
+// Encoder checks one column's values, encodes them for a work file, and gathers their evidence.
+type Encoder struct {
+	shortcut shortcut
+	notNull  bool
+	mark     byte
+	order    task.DateOrder
+	rules    Rules
+	reading  Reading
+	number   number
+	element  *Encoder
+	evidence Evidence
+	tallies  [classCount]Tally
+}
+
+// NewEncoder returns an encoder for one column. With notNull, a missing value is a fault.
+func NewEncoder(reading Reading, notNull bool, rules Rules) *Encoder {
+	e := &Encoder{reading: reading, notNull: notNull, rules: rules, mark: '.', order: cmp.Or(rules.Order, reading.order())}
+	if reading.DecimalComma {
+		e.mark = ','
+	}
+	e.mark = cmp.Or(rules.Mark, e.mark)
+	if reading.Type.Kind == schema.Array {
+		rules.Mark, rules.Nulls = '.', nil
+		e.element = NewEncoder(Reading{Type: *reading.Type.Element, Unsure: true}, false, rules)
+	}
+	e.shortcut = e.chooseShortcut()
+	return e
+}
+
+// Evidence sums up the values so far, good and bad.
+func (e *Encoder) Evidence() Evidence {
+	evidence := e.evidence
+	for class, tally := range e.tallies {
+		if tally.Count > 0 {
+			evidence.Classes = append(evidence.Classes, ClassTally{Class: Class(class), Tally: tally})
+		}
+	}
+	if e.element != nil {
+		evidence.Coerced.Add(e.element.evidence.Coerced)
+		evidence.TakenAsUTC.Add(e.element.evidence.TakenAsUTC)
+	}
+	return evidence
+}
+
+// appendAny is [Encoder.Append] without shortcuts.
+func (e *Encoder) appendAny(dst []byte, field Value, line int64) ([]byte, Fault) {
+	v := field.Bytes
+	if !e.rules.KeepSpaces {
+		if v = field.Trimmed(); len(v) != len(field.Bytes) {
+			e.evidence.Trimmed.Note(line, field.Bytes)
+		}
+	}
+	isText := e.reading.Type.Kind == schema.Text
+	statedNull := e.isStatedNull(v)
+	if len(v) == 0 || statedNull {
+		if !field.Quoted || !isText {
+			return e.appendNull(dst)
+		}
+		return e.appendText(dst, v)
+	}
+	class := onlyText
+	if !isText || e.reading.Inferred {
+		class = e.rules.classify(v, &e.number)
+	}
+	e.tallies[class].Note(line, v)
+	if (withPoint | withComma).has(class) && class != nonFinite && e.number.long() {
+		e.evidence.Long = true
+	}
+	var fault Fault
+	if isText {
+		dst, fault = e.appendText(dst, v)
+	} else {
+		dst, fault = e.appendTyped(dst, v, class, line)
+	}
+	if fault != 0 && fault != holdsNUL && (e.reading.Inferred || readingMatters.has(class)) {
+		fault |= provisional
+	}
+	return dst, fault
+}
+
+func (e *Encoder) appendNull(dst []byte) ([]byte, Fault) {
+	switch {
+	case !e.notNull:
+		return rowfile.AppendNull(dst), 0
+	case e.reading.Inferred:
+		return dst, nullRefused | provisional
+	}
+	return dst, nullRefused
+}
+
+func (e *Encoder) appendTyped(dst, v []byte, class Class, line int64) ([]byte, Fault) {
+	t := &e.reading.Type
+	if t.Kind == schema.Enum && slices.Contains(t.Labels, string(v)) {
+		return rowfile.AppendBytes(dst, v), 0
+	}
+	if class == missingWord {
+		e.evidence.MissingWords.Note(line, v)
+		return e.appendNull(dst)
+	}
+	switch t.Kind {
+	case schema.Opaque:
+		return e.appendText(dst, v)
+	case schema.JSON:
+		if t.Numeric && e.changesAsNumber(v) {
+			return dst, wouldBeNumber
+		}
+		return appendJSON(dst, v, t.Parsed)
+	case schema.Enum:
+		return dst, wrongType
+	}
+	// Spaces that were kept, inside quotes or on request, mean nothing to these types.
+	if trimmed := trim(v); len(trimmed) == 0 {
+		return e.appendNull(dst)
+	} else if len(trimmed) != len(v) {
+		v, class = trimmed, e.rules.classify(trimmed, &e.number)
+	}
+	switch t.Kind {
+	case schema.Boolean:
+		return appendBoolean(dst, v)
+	case schema.UUID:
+		return appendUUID(dst, v)
+	case schema.Integer, schema.Decimal, schema.Float:
+		return e.appendNumber(dst, v, class, line)
+	case schema.Array:
+		return e.appendArray(dst, v, line)
+	}
+	return e.appendMoment(dst, v, line)
+}
+
+// coerce counts a change that the user allowed, and otherwise returns the fault.
+func (e *Encoder) coerce(fault Fault, v []byte, line int64) Fault {
+	if fault != 0 && e.rules.Coerce {
+		e.evidence.Coerced.Note(line, v)
+		return 0
+	}
+	return fault
+}
+
+func (e *Encoder) appendText(dst, v []byte) ([]byte, Fault) {
+	t := &e.reading.Type
+	switch {
+	case e.rules.RefuseNUL && bytes.IndexByte(v, 0) >= 0:
+		return dst, holdsNUL
+	case t.Length > 0 && len(v) > t.Length && utf8.RuneCount(v) > t.Length:
+		return dst, tooLong
+	case t.Numeric && e.changesAsNumber(v):
+		return dst, wouldBeNumber
+	}
+	return rowfile.AppendBytes(dst, v), 0
+}
+
+// changesAsNumber reports whether v looks like a number that would not be shown as it was written.
+func (e *Encoder) changesAsNumber(v []byte) bool {
+	bare := bytes.TrimSpace(v)
+	if len(bare) == 0 || !e.number.scan(bare, '.') || e.number.groups > 0 {
+		return false
+	}
+	if whole, fits := e.number.int64(); fits {
+		return strconv.FormatInt(whole, 10) != string(v)
+	}
+	value, _ := e.number.float(64)
+	return e.number.long() || strconv.FormatFloat(value, 'f', -1, 64) != string(v)
+}
+
+func appendBoolean(dst, v []byte) ([]byte, Fault) {
+	for i, word := range [...]string{"true", "false", "t", "f", "1", "0", "yes", "no", "y", "n", "on", "off"} {
+		if isWord(v, word) {
+			return rowfile.AppendBool(dst, i%2 == 0), 0
+		}
+	}
+	return dst, wrongType
+}
+
+func appendUUID(dst, v []byte) ([]byte, Fault) {
+	if len(v) == 38 && v[0] == '{' && v[37] == '}' {
+		v = v[1:37]
+	}
+	if len(v) == 32 {
+		v = bytes.Join([][]byte{v[:8], v[8:12], v[12:16], v[16:20], v[20:]}, []byte("-"))
+	}
+	var id [16]byte
+	if !scanUUID(v, &id) {
+		return dst, wrongType
+	}
+	return rowfile.AppendBytes(dst, id[:]), 0
+}
+
+func appendJSON(dst, v []byte, parsed bool) ([]byte, Fault) {
+	value := jsontext.Value(v)
+	switch {
+	case parsed && value.IsValid() && !escapesNUL(v):
+		return rowfile.AppendParsedJSON(dst, v), 0
+	case !value.IsValid(jsontext.AllowDuplicateNames(true)):
+		return dst, wrongType
+	case parsed:
+		return dst, lossyJSON
+	}
+	return rowfile.AppendBytes(dst, v), 0
+}
+
+func escapesNUL(json []byte) bool {
+	nul := []byte(`\u0000`)
+	return bytes.Contains(json, nul) && bytes.Contains(bytes.ReplaceAll(json, []byte(`\\`), []byte("__")), nul)
+}

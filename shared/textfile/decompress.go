@@ -1,0 +1,90 @@
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/hoist-data/hoist/shared/flow"
+)
+
+// Past freeExpansion bytes, a file may be at most maxRatio times its compressed size.
+const (
+	freeExpansion = 256 << 20
+	maxRatio      = 300
+	maxZstdWindow = 64 << 20
+)
+
+// ErrBomb means that a file expands more than real data does.
+var ErrBomb = fmt.Errorf("the file expands to over %d MiB and over %d times its size, which is the limit; if that is intended, decompress it first",
+	freeExpansion>>20, maxRatio)
+
+// decompress recognises gzip and zstd by content. release is nil for a file that is neither.
+func decompress(r *bufio.Reader) (content *bufio.Reader, release func(), err error) {
+	magic, err := r.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, nil, err
+	}
+	compressed := &countingReader{Reader: r}
+	var expanded io.Reader
+	switch {
+	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
+		expanded, err = gzip.NewReader(bufio.NewReaderSize(compressed, 64<<10))
+		release = func() {}
+	case string(magic) == "\x28\xb5\x2f\xfd" || len(magic) == 4 && magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18":
+		var decoder *zstd.Decoder
+		decoder, err = zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		expanded, release = decoder, decoder.Close
+	default:
+		return r, nil, nil
+	}
+	if err != nil {
+		return nil, nil, damaged(err)
+	}
+	return bufio.NewReader(&boundedReader{expanded: expanded, compressed: compressed}), release, nil
+}
+
+func damaged(err error) error {
+	switch {
+	case flow.IsTransient(err):
+		return err
+	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("the file needs a zstd window of over %d MiB, which is the limit: decompress it first", maxZstdWindow>>20)
+	}
+	return fmt.Errorf("the compressed file is damaged or cut off: %w", err)
+}
+
+type countingReader struct {
+	io.Reader
+	count atomic.Int64
+}
+
+func (r *countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count.Add(int64(n))
+	return n, err
+}
+
+type boundedReader struct {
+	expanded   io.Reader
+	compressed *countingReader
+	count      int64
+}
+
+func (r *boundedReader) Read(p []byte) (int, error) {
+	n, err := r.expanded.Read(p)
+	r.count += int64(n)
+	switch {
+	case r.count > max(freeExpansion, maxRatio*r.compressed.count.Load()):
+		return 0, ErrBomb
+	case err != nil && !errors.Is(err, io.EOF):
+		return n, damaged(err)
+	}
+	return n, err
+}

@@ -1,0 +1,132 @@
+// Package textfile turns a file's bytes into UTF-8: it decompresses them, then decodes them.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Text is a file as UTF-8, without a byte-order mark. It does not validate: bytes that did not
+// decode come out as invalid UTF-8, so whoever counts lines can name the line.
+type Text struct {
+	io.Reader
+	// Encoding is the name of the file's encoding.
+	Encoding string
+	// Direct means that the text is the file's own bytes from Skipped on, so it can be read in ranges.
+	Direct  bool
+	Skipped int64
+	close   func()
+}
+
+// Close releases the decompressor. It leaves the underlying reader open.
+func (t *Text) Close() { t.close() }
+
+var byteOrderMarks = []struct{ mark, charset string }{
+	{"\xef\xbb\xbf", "utf-8"}, {"\xff\xfe", "utf-16le"}, {"\xfe\xff", "utf-16be"},
+}
+
+var otherFormats = []struct{ magic, name string }{
+	{"PK\x03\x04", "a zip archive or a workbook"},
+	{"\xd0\xcf\x11\xe0", "a legacy or encrypted workbook"},
+	{"PAR1\x15", "a Parquet file"},
+	{"%PDF-", "a PDF document"},
+	{"SQLite format 3\x00", "a SQLite database"},
+	{"BZh91AY", "compressed with bzip2"},
+	{"\xfd7zXZ", "compressed with xz"},
+	{"7z\xbc\xaf", "a 7z archive"},
+	{"\xff\xfe\x00\x00", "UTF-32"},
+	{"\x00\x00\xfe\xff", "UTF-32"},
+	{"<!doctype html", "a web page"},
+	{"<html", "a web page"},
+	{"<?xml", "an XML document"},
+}
+
+// Open reads r by its byte-order mark, else as charset, else as UTF-8.
+func Open(r io.Reader, charset string) (*Text, error) {
+	content, release, err := decompress(bufio.NewReader(r))
+	if err != nil {
+		return nil, err
+	}
+	text := &Text{Reader: content, Direct: release == nil, close: func() {}}
+	if release != nil {
+		text.close = release
+	}
+	if err := text.decode(content, cmp.Or(charset, "utf-8")); err != nil {
+		text.Close()
+		return nil, err
+	}
+	return text, nil
+}
+
+func (t *Text) decode(content *bufio.Reader, charset string) error {
+	head, err := content.Peek(512)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if name := otherFormat(head); name != "" {
+		return fmt.Errorf("the file is %s, not delimited text that Hoist reads: save it as CSV", name)
+	}
+	for _, bom := range byteOrderMarks {
+		if bytes.HasPrefix(head, []byte(bom.mark)) {
+			charset, t.Skipped = bom.charset, int64(len(bom.mark))
+		}
+	}
+	if _, err := content.Discard(int(t.Skipped)); err != nil {
+		return err
+	}
+	codec, err := htmlindex.Get(charset)
+	if err != nil {
+		return fmt.Errorf("the declared charset %q is unknown: name the right one with --encoding", charset)
+	}
+	t.Encoding, _ = htmlindex.Name(codec)
+	if codec != unicode.UTF8 {
+		t.Reader, t.Direct = transform.NewReader(content, newStrictDecoder(codec)), false
+	}
+	return nil
+}
+
+func otherFormat(head []byte) string {
+	if len(head) > 262 && string(head[257:262]) == "ustar" && bytes.IndexByte(head[:257], 0) >= 0 {
+		return "a tar archive"
+	}
+	start := strings.TrimLeft(string(head), " \r\n")
+	for _, format := range otherFormats {
+		if strings.HasPrefix(start, format.magic) || format.magic[0] == '<' && strings.HasPrefix(strings.ToLower(start), format.magic) {
+			return format.name
+		}
+	}
+	return ""
+}
+
+var replacement = []byte("\uFFFD")
+
+// strictDecoder spoils each U+FFFD that stands for undecodable bytes, and keeps those the file really holds.
+type strictDecoder struct {
+	transform.Transformer
+	// spelt is U+FFFD in the file's encoding, if it has one.
+	spelt []byte
+}
+
+func newStrictDecoder(codec encoding.Encoding) strictDecoder {
+	spelt, _ := codec.NewEncoder().Bytes(replacement)
+	return strictDecoder{Transformer: codec.NewDecoder(), spelt: spelt}
+}
+
+func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (int, int, error) {
+	written, read, err := d.Transformer.Transform(dst, src, atEOF)
+	made := bytes.Count(dst[:written], replacement)
+	if made > 0 && (len(d.spelt) == 0 || made > bytes.Count(src[:read], d.spelt)) {
+		dst[bytes.Index(dst, replacement)] = 0xff
+	}
+	return written, read, err
+}
