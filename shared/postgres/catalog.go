@@ -1,0 +1,206 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/sqltarget"
+	"github.com/hoist-data/hoist/shared/target"
+)
+
+var traits = target.Traits{MaxColumns: 1600, RefusesNUL: true}
+
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Inspect takes a name as written or, if only that exists, in lower case, as SQL would.
+// Without a schema it follows the search path.
+func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Inspection, error) {
+	if len(name.Table) > schema.MaxNameBytes || len(name.Schema) > schema.MaxNameBytes {
+		return target.Inspection{}, fmt.Errorf("PostgreSQL would cut the name %s, as it is over %d bytes; choose another with --table", name, schema.MaxNameBytes)
+	}
+	conn, err := e.pool.Acquire(ctx)
+	if err != nil {
+		return target.Inspection{}, classify(err)
+	}
+	defer conn.Release()
+	lower := schema.TableName{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
+	var found []string
+	var home *string
+	err = conn.QueryRow(ctx, `SELECT (pg_identify_object_as_address('pg_class'::regclass, coalesce(to_regclass($1), to_regclass($2)), 0)).object_names, current_schema()`,
+		e.Name(name), e.Name(lower)).Scan(&found, &home)
+	switch {
+	case err != nil:
+		return target.Inspection{}, classify(err)
+	case len(found) == 2:
+		name = schema.TableName{Schema: found[0], Table: found[1]}
+		table, err := describe(ctx, conn, name)
+		return target.Inspection{Name: name, Table: table, Traits: traits}, err
+	case name.Schema == "" && home == nil:
+		return target.Inspection{}, errors.New("the connection's search path has no schema to create a table in; write --table schema.name")
+	case name.Schema == "":
+		name.Schema = *home
+	}
+	return target.Inspection{Name: name, Traits: traits}, nil
+}
+
+// relation is a row of pg_class.
+type relation struct {
+	oid         uint32
+	kind        string
+	rowSecurity bool
+}
+
+// findRelation reads the catalog tables themselves, which, unlike to_regclass, cannot be stale after a wait for a lock.
+func findRelation(ctx context.Context, q querier, name schema.TableName) (r relation, found bool, err error) {
+	err = q.QueryRow(ctx, `SELECT oid, relkind::text, relrowsecurity FROM pg_class
+		WHERE relname = $2 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)`,
+		name.Schema, name.Table).Scan(&r.oid, &r.kind, &r.rowSecurity)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return r, false, nil
+	}
+	return r, err == nil, classify(err)
+}
+
+func describe(ctx context.Context, q querier, name schema.TableName) (*schema.Table, error) {
+	r, found, err := findRelation(ctx, q, name)
+	if !found {
+		return nil, err
+	}
+	if r.kind != "r" && r.kind != "p" {
+		return nil, fmt.Errorf("%s exists, but is a view or some other object, not a table; choose another with --table", name)
+	}
+	table := &schema.Table{Name: name, RowSecurity: r.rowSecurity}
+	if table.Columns, err = describeColumns(ctx, q, r.oid); err != nil {
+		return nil, classify(err)
+	}
+	return table, classify(describeKeys(ctx, q, r.oid, table))
+}
+
+type attribute struct {
+	Name                       string
+	TypeID                     uint32
+	Modifier                   int32
+	Type, Collation            string
+	NotNull, Filled, Generated bool
+}
+
+func describeColumns(ctx context.Context, q querier, table uint32) ([]schema.Column, error) {
+	rows, _ := q.Query(ctx, `SELECT attname, atttypid, atttypmod, format_type(atttypid, atttypmod),
+			CASE attcollation WHEN 0 THEN '' ELSE attcollation::regcollation::text END,
+			attnotnull, atthasdef OR attidentity <> '', attgenerated <> ''
+		FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, table)
+	attributes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[attribute])
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]schema.Column, len(attributes))
+	for i, a := range attributes {
+		columns[i] = schema.Column{
+			Name: a.Name, NotNull: a.NotNull, Filled: a.Filled, Generated: a.Generated,
+			Native: schema.Native{Type: a.Type, Collation: a.Collation},
+		}
+		if err := resolveType(ctx, q, &columns[i], a.TypeID, a.Modifier); err != nil {
+			return nil, err
+		}
+	}
+	return columns, nil
+}
+
+// resolveType looks through domains and arrays to the type whose values Hoist must encode.
+func resolveType(ctx context.Context, q querier, column *schema.Column, id uint32, modifier int32) error {
+	native := &column.Native
+	if t, base, ok := builtinType(id, modifier); ok {
+		column.Type, native.Base = t, base
+		if id == moneyOID {
+			native.Cast, native.Converted = true, true
+		}
+		return nil
+	}
+	var kind, category string
+	var base, element uint32
+	var baseModifier int32
+	var notNull, filled bool
+	var labels []string
+	err := q.QueryRow(ctx, `SELECT typtype::text, typcategory::text, typbasetype, typtypmod, typelem, typnotnull, typdefault IS NOT NULL,
+			format_type(oid, -1), array(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
+		FROM pg_type t WHERE oid = $1`, id).Scan(&kind, &category, &base, &baseModifier, &element, &notNull, &filled, &native.Base, &labels)
+	switch {
+	case err != nil:
+		return err
+	case kind == "d":
+		column.NotNull, column.Filled, native.Cast = column.NotNull || notNull, column.Filled || filled, true
+		return resolveType(ctx, q, column, base, baseModifier)
+	case kind == "e":
+		column.Type = schema.Type{Kind: schema.Enum, Labels: labels}
+		return nil
+	case category == "A" && element != 0:
+		var inner schema.Column
+		if err := resolveType(ctx, q, &inner, element, modifier); err != nil {
+			return err
+		}
+		if !inner.Native.Cast && inner.Type.Kind != schema.Array {
+			column.Type = schema.Type{Kind: schema.Array, Element: &inner.Type, ElementID: element}
+			return nil
+		}
+	}
+	column.Type, native.Cast, native.Converted = schema.Type{Kind: schema.Opaque}, true, true
+	if category == "S" && id != pgtype.NameOID {
+		column.Type.Kind = schema.Text
+	}
+	return nil
+}
+
+func describeKeys(ctx context.Context, q querier, oid uint32, table *schema.Table) error {
+	rows, _ := q.Query(ctx, `SELECT indisprimary, indimmediate, indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL,
+			array(SELECT attname::text FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1]) ORDER BY attnum)
+		FROM pg_index WHERE indrelid = $1 ORDER BY indexrelid`, oid)
+	var primary, immediate, plain bool
+	var columns []string
+	_, err := pgx.ForEachRow(rows, []any{&primary, &immediate, &plain, &columns}, func() error {
+		table.Deferrable = table.Deferrable || !immediate
+		if primary {
+			table.PrimaryKey = columns
+		} else if plain {
+			table.Unique = append(table.Unique, columns)
+		}
+		return nil
+	})
+	return err
+}
+
+func (e *engine) CheckLedger(ctx context.Context, claim job.Claim) error {
+	ledger := sqltarget.LedgerName(claim)
+	var exists, allowed, readOnly bool
+	var role string
+	err := e.pool.QueryRow(ctx, `SELECT l IS NOT NULL, CASE
+			WHEN s IS NULL THEN has_database_privilege(current_database(), 'CREATE')
+			WHEN l IS NULL THEN has_schema_privilege(s, 'CREATE') AND has_schema_privilege(s, 'USAGE')
+			ELSE has_schema_privilege(s, 'USAGE') AND has_table_privilege(l, 'SELECT') AND has_table_privilege(l, 'INSERT')
+				AND has_table_privilege(l, 'UPDATE') AND has_table_privilege(l, 'DELETE') END,
+			current_setting('transaction_read_only')::bool, current_user
+		FROM (SELECT s::oid, (SELECT oid FROM pg_class WHERE relname = $2 AND relnamespace = s) AS l FROM to_regnamespace($1) s) found`,
+		sqltarget.Quote(ledger.Schema), ledger.Table).Scan(&exists, &allowed, &readOnly, &role)
+	switch {
+	case readOnly:
+		return errors.New("the database is read-only for this connection")
+	case err != nil || allowed:
+		return classify(err)
+	}
+	remedy := fmt.Sprintf("GRANT USAGE ON SCHEMA %[1]s TO %[2]s;\nGRANT SELECT, INSERT, UPDATE, DELETE ON %[3]s TO %[2]s;",
+		sqltarget.Quote(ledger.Schema), sqltarget.Quote(role), e.Name(ledger))
+	if !exists {
+		remedy = fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %s;\nCREATE TABLE %s %s;\n%s", sqltarget.Quote(ledger.Schema), e.Name(ledger), sqltarget.LedgerColumns, remedy)
+	}
+	return fmt.Errorf("role %s cannot write %s, the ledger that makes each load happen once. Name another schema with --ledger-schema, or have an administrator run:\n%s",
+		role, ledger, remedy)
+}

@@ -1,0 +1,102 @@
+// Package postgres loads into PostgreSQL with binary COPY.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/sqltarget"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	maxConnections = 16
+)
+
+type engine struct{ pool *pgxpool.Pool }
+
+// Open returns the target at a postgres:// URL.
+func Open(address string) (target.Target, error) {
+	config, err := pgxpool.ParseConfig(address)
+	if err != nil {
+		// The parser's own message can quote the password.
+		return nil, fmt.Errorf("%s is not a valid PostgreSQL URL: check its port and options, and percent-encode the password", task.Redact(address))
+	}
+	if !strings.Contains(address, "pool_max_conns=") {
+		config.MaxConns = maxConnections
+	}
+	conn := config.ConnConfig
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = connectTimeout
+	}
+	// No statement is prepared and every setting is local to a transaction, which suits poolers.
+	conn.DefaultQueryExecMode = pgx.QueryExecModeExec
+	conn.RuntimeParams["client_encoding"] = "UTF8"
+	if conn.RuntimeParams["application_name"] == "" {
+		conn.RuntimeParams["application_name"] = "hoist"
+	}
+	// Without a cancel request the server would go on with a long statement, and hold its locks.
+	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, DeadlineDelay: time.Second}
+	}
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, err
+	}
+	return &sqltarget.Target{Engine: &engine{pool: pool}}, nil
+}
+
+func (e *engine) Close() { e.pool.Close() }
+
+// The error codes that Hoist acts on.
+const (
+	uniqueViolation      = "23505"
+	exclusionViolation   = "23P01"
+	raiseException       = "P0001"
+	undefinedTable       = "42P01"
+	duplicateTable       = "42P07"
+	programLimitExceeded = "54000"
+	tooManyConnections   = "53300"
+	lockNotAvailable     = "55P03"
+)
+
+func hasCode(err error, code string) bool {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && server.Code == code
+}
+
+// classify sorts an error into refused rows, passing trouble, and the rest.
+func classify(err error) error {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case err == nil || errors.Is(err, context.Canceled):
+		return err
+	case !ok:
+		return flow.Transient(err)
+	}
+	switch class := server.Code[:min(2, len(server.Code))]; {
+	case class == "22" || class == "23" || server.Code == raiseException || server.Code == programLimitExceeded:
+		reason := server.Message
+		conflict := server.Code == uniqueViolation || server.Code == exclusionViolation
+		if server.Detail != "" && len(server.Detail) < 200 {
+			reason += ": " + strings.TrimSuffix(server.Detail, ".")
+		}
+		return &sqltarget.DataError{Reason: reason, Conflict: conflict}
+	case class == "08" || class == "40" || strings.HasPrefix(server.Code, "57P") || server.Code == tooManyConnections:
+		return flow.Transient(err)
+	case server.Code == lockNotAvailable:
+		return fmt.Errorf("another session kept the table locked for too long; load again when it has finished: %w", err)
+	}
+	return err
+}

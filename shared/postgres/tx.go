@@ -1,0 +1,217 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/sqltarget"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// begin fixes the settings that decide how text becomes a value, and has constraints fail at the statement that breaks them.
+const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO, YMD'; SET LOCAL jit = off;
+	SET LOCAL idle_in_transaction_session_timeout = '5min'; SET CONSTRAINTS ALL IMMEDIATE`
+
+// A load that waits for a table's lock makes everyone behind it wait too, so it gives up in the end.
+const tableLockTimeout = "2min"
+
+type transaction struct {
+	*engine
+	tx pgx.Tx
+}
+
+func (e *engine) Begin(ctx context.Context) (sqltarget.Tx, error) {
+	tx, err := e.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
+	if err != nil {
+		return nil, classify(err)
+	}
+	return &transaction{engine: e, tx: tx}, nil
+}
+
+func (t *transaction) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
+	tag, err := t.tx.Exec(ctx, sql, args...)
+	return tag.RowsAffected(), classify(err)
+}
+
+// run sends statements without parameters in one round trip.
+func (t *transaction) run(ctx context.Context, statements ...string) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	_, err := t.Exec(ctx, strings.Join(statements, "; "))
+	return err
+}
+
+func (t *transaction) Scan(ctx context.Context, sql string, args []any, into ...any) (bool, error) {
+	err := t.tx.QueryRow(ctx, sql, args...).Scan(into...)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, classify(err)
+}
+
+func (t *transaction) Commit(ctx context.Context) error { return classify(t.tx.Commit(ctx)) }
+
+func (t *transaction) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	_ = t.tx.Rollback(ctx) // If it fails, pgx closes the connection, to the same effect.
+}
+
+// lockName locks a name, which works before there is anything of that name.
+func (t *transaction) lockName(name schema.TableName) string {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte("hoist " + t.Name(name)))
+	return fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", hash.Sum64()>>1)
+}
+
+// ensure runs create unless the thing exists. It looks again under a lock, as IF NOT EXISTS fails in a race.
+func (t *transaction) ensure(ctx context.Context, name schema.TableName, exists func() (bool, error), create func() error) error {
+	if found, err := exists(); found || err != nil {
+		return err
+	}
+	if err := t.run(ctx, t.lockName(name)); err != nil {
+		return err
+	}
+	if found, err := exists(); found || err != nil {
+		return err
+	}
+	return create()
+}
+
+func (t *transaction) ensureSchema(ctx context.Context, name string) error {
+	var one int
+	return t.ensure(ctx, schema.TableName{Schema: name},
+		func() (bool, error) {
+			return t.Scan(ctx, "SELECT 1 FROM pg_namespace WHERE nspname = $1", []any{name}, &one)
+		},
+		func() error { return t.run(ctx, "CREATE SCHEMA "+sqltarget.Quote(name)) })
+}
+
+func (t *transaction) EnsureLedger(ctx context.Context, name schema.TableName, columns string) error {
+	exists := func() (bool, error) {
+		_, found, err := findRelation(ctx, t.tx, name)
+		return found, err
+	}
+	return t.ensure(ctx, name, exists, func() error {
+		if err := t.ensureSchema(ctx, name.Schema); err != nil {
+			return err
+		}
+		return t.run(ctx, "CREATE TABLE "+t.Name(name)+" "+columns)
+	})
+}
+
+func (t *transaction) Lock(ctx context.Context, load *target.Load) (*schema.Table, error) {
+	name := load.Table.Name
+	statements := []string{t.lockName(name), "SET LOCAL lock_timeout = '" + tableLockTimeout + "'"}
+	if load.Planned != nil {
+		// The strongest lock that will be needed comes first, since taking it later could deadlock.
+		mode := "ROW EXCLUSIVE"
+		if load.Options.Mode == task.Truncate || len(load.Table.Columns) > len(load.Planned.Columns) {
+			mode = "ACCESS EXCLUSIVE"
+		} else if load.Options.Updates() {
+			mode = "SHARE ROW EXCLUSIVE"
+		}
+		statements = append(statements, fmt.Sprintf("LOCK TABLE %s IN %s MODE", t.Name(name), mode))
+	}
+	if err := t.run(ctx, statements...); hasCode(err, undefinedTable) {
+		return nil, target.ErrTableChanged
+	} else if err != nil {
+		return nil, err
+	}
+	return describe(ctx, t.tx, name)
+}
+
+func (t *transaction) Create(ctx context.Context, table schema.Table) error {
+	if err := t.createBare(ctx, table.Name, table.Columns); err != nil {
+		return err
+	}
+	return t.run(ctx, t.completions(table)...)
+}
+
+func (t *transaction) createBare(ctx context.Context, name schema.TableName, columns []schema.Column) error {
+	if err := t.ensureSchema(ctx, name.Schema); err != nil {
+		return err
+	}
+	return lostRace(t.run(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", t.Name(name), sqltarget.Join(columns, ", ", columnDefinition))))
+}
+
+func lostRace(err error) error {
+	if hasCode(err, duplicateTable) {
+		return target.ErrTableChanged
+	}
+	return err
+}
+
+// completions add the key and the descriptions.
+func (e *engine) completions(table schema.Table) (statements []string) {
+	name := e.Name(table.Name)
+	if len(table.PrimaryKey) > 0 {
+		statements = append(statements, fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s)", name, sqltarget.QuoteAll(table.PrimaryKey)))
+	}
+	if table.Description != "" {
+		statements = append(statements, fmt.Sprintf("COMMENT ON TABLE %s IS %s", name, literal(table.Description)))
+	}
+	for _, c := range table.Columns {
+		if c.Description != "" {
+			statements = append(statements, fmt.Sprintf("COMMENT ON COLUMN %s.%s IS %s", name, sqltarget.Quote(c.Name), literal(c.Description)))
+		}
+	}
+	return statements
+}
+
+func (t *transaction) AddColumn(ctx context.Context, table schema.TableName, column schema.Column) error {
+	return t.run(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.Name(table), columnDefinition(column)))
+}
+
+// Clear deletes where TRUNCATE is not allowed or would reach further than the table.
+func (t *transaction) Clear(ctx context.Context, load *target.Load) error {
+	r, _, err := findRelation(ctx, t.tx, load.Table.Name)
+	if err != nil {
+		return err
+	}
+	table := t.Name(load.Table.Name)
+	if r.kind == "r" {
+		table = "ONLY " + table
+	}
+	rows, _ := t.tx.Query(ctx, `SELECT conrelid::regclass::text, array(SELECT attname::text FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey))
+		FROM pg_constraint WHERE contype = 'f' AND confrelid = $1 AND conrelid NOT IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid))`, r.oid)
+	references, err := pgx.CollectRows(rows, pgx.RowToStructByPos[sqltarget.Reference])
+	if err != nil {
+		return classify(err)
+	}
+	if err := sqltarget.RefuseIfReferenced(ctx, t, references); err != nil {
+		return err
+	}
+	var mayTruncate bool
+	if _, err := t.Scan(ctx, "SELECT has_table_privilege($1::oid, 'TRUNCATE') AND NOT row_security_active($1::oid)", []any{r.oid}, &mayTruncate); err != nil {
+		return err
+	}
+	if len(references) > 0 || !mayTruncate {
+		return t.run(ctx, "DELETE FROM "+table)
+	}
+	return t.run(ctx, "TRUNCATE "+table)
+}
+
+func (t *transaction) CreateScratch(ctx context.Context, columns []schema.Column) error {
+	return t.run(ctx, "SET LOCAL work_mem = '128MB'",
+		fmt.Sprintf("CREATE TEMPORARY TABLE %s (n bigint GENERATED ALWAYS AS IDENTITY (CACHE 100000), %s) ON COMMIT DROP",
+			sqltarget.Scratch, sqltarget.Join(columns, ", ", scratchDefinition)))
+}
+
+func (t *transaction) PrepareScratch(ctx context.Context, ranged bool) error {
+	if ranged {
+		if err := t.run(ctx, "CREATE INDEX ON "+sqltarget.Scratch+" (n)"); err != nil {
+			return err
+		}
+	}
+	return t.run(ctx, "SET LOCAL default_statistics_target = 10", "ANALYZE "+sqltarget.Scratch)
+}

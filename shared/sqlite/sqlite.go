@@ -1,0 +1,125 @@
+// Package sqlite loads into a SQLite file, with the engine embedded.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/sqltarget"
+	"github.com/hoist-data/hoist/shared/target"
+)
+
+// lockPatience is how long to wait for another writer, which may be a whole other load.
+const lockPatience = 10 * time.Minute
+
+type engine struct {
+	path string
+	db   *sql.DB
+}
+
+// Path returns the file of a sqlite:FILE or sqlite://FILE address.
+func Path(address string) string {
+	_, path, _ := strings.Cut(address, ":")
+	return strings.TrimPrefix(path, "//")
+}
+
+// URI names a file for the driver, whatever characters its path holds.
+func URI(path string, pragmas ...string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + url.Values{"_pragma": pragmas}.Encode()
+}
+
+// Open returns the target at a sqlite:FILE address. The file is made by the first load.
+func Open(address string) (target.Target, error) {
+	if Path(address) == "" {
+		return nil, errors.New("name the database's file, as in sqlite:hoist.db")
+	}
+	// An absolute path also keeps :memory: from being a database that vanishes.
+	path, err := filepath.Abs(Path(address))
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("sqlite", URI(path, "foreign_keys(1)", "busy_timeout(100)"))
+	if err != nil {
+		return nil, err
+	}
+	// Closing each connection drops its temporary table, and any transaction that it left open.
+	db.SetMaxIdleConns(0)
+	return &sqltarget.Target{Engine: &engine{path: path, db: db}}, nil
+}
+
+func (e *engine) Close() { _ = e.db.Close() }
+
+func (e *engine) exists() bool {
+	_, err := os.Stat(e.path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// CheckLedger needs only to write in the folder, where the journal goes, and in the file.
+func (e *engine) CheckLedger(context.Context, job.Claim) error {
+	probe, err := os.CreateTemp(filepath.Dir(e.path), ".hoist-*")
+	if err != nil {
+		return fmt.Errorf("cannot write in %s, the database's folder: %w", filepath.Dir(e.path), errors.Unwrap(err))
+	}
+	if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
+		return err
+	}
+	// Opening the file to try it would, on closing, drop the locks that SQLite holds in this process.
+	if info, err := os.Stat(e.path); err == nil && info.Mode().Perm()&0o222 == 0 {
+		return fmt.Errorf("%s is read-only", e.path)
+	}
+	return nil
+}
+
+// start waits for the file's lock here, as SQLite's own wait cannot be cancelled.
+func (e *engine) start(ctx context.Context, begin string) (*transaction, error) {
+	for deadline := time.Now().Add(lockPatience); ; {
+		conn, err := e.db.Conn(ctx)
+		if err == nil {
+			if _, err = conn.ExecContext(ctx, begin); err == nil {
+				return &transaction{engine: e, conn: conn}, nil
+			}
+			_ = conn.Close()
+		}
+		if code(err)&0xff != codes.SQLITE_BUSY || time.Now().After(deadline) {
+			return nil, fmt.Errorf("open %s: %w", e.path, err)
+		}
+	}
+}
+
+func (e *engine) Begin(ctx context.Context) (sqltarget.Tx, error) {
+	tx, err := e.start(ctx, "PRAGMA cache_size = -16384; BEGIN EXCLUSIVE")
+	if err != nil {
+		return nil, err
+	}
+	return tx, nil
+}
+
+func code(err error) int {
+	if failure, ok := errors.AsType[*driver.Error](err); ok {
+		return failure.Code()
+	}
+	return 0
+}
+
+func classify(err error) error {
+	c := code(err)
+	if c&0xff != codes.SQLITE_CONSTRAINT && c != codes.SQLITE_MISMATCH && c != codes.SQLITE_TOOBIG {
+		return err
+	}
+	return &sqltarget.DataError{
+		Reason:   strings.TrimSuffix(strings.TrimPrefix(err.Error(), "constraint failed: "), fmt.Sprintf(" (%d)", c)),
+		Conflict: c == codes.SQLITE_CONSTRAINT_PRIMARYKEY || c == codes.SQLITE_CONSTRAINT_UNIQUE || c == codes.SQLITE_CONSTRAINT_ROWID,
+	}
+}

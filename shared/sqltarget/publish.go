@@ -1,0 +1,187 @@
+package sqltarget
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Target implements [target.Target].
+type Target struct{ Engine }
+
+// writeFunc puts the rows in the locked table, and counts those inserted and updated.
+type writeFunc func(context.Context, Tx, *target.Load) (job.Counts, error)
+
+// Publish implements [target.Target]. It takes the fastest way that can be right, and looks
+// closer only if the database refuses something.
+func (t *Target) Publish(ctx context.Context, load target.Load) (receipt target.Receipt, err error) {
+	stager, stages := t.Engine.(Stager)
+	direct := goesStraightIn(&load)
+	switch {
+	case direct && load.Planned == nil && stages && stager.WorthStaging(&load):
+		receipt, err = t.publishStaged(ctx, stager, &load)
+	case direct:
+		receipt, err = t.publish(ctx, &load, t.writeDirect)
+	default:
+		receipt, err = t.publish(ctx, &load, t.writeCompared)
+	}
+	refused, ok := errors.AsType[*DataError](err)
+	if ok && direct && refused.Conflict && load.Options.KeepsOneOfRepeats() {
+		receipt, err = t.publish(ctx, &load, t.writeCompared)
+		_, ok = errors.AsType[*DataError](err)
+	}
+	if ok {
+		if found := t.screen(ctx, &load); found != nil {
+			err = found
+		}
+	}
+	return receipt, err
+}
+
+// goesStraightIn reports whether the rows can be copied without being converted or compared,
+// at least until a key turns out to be repeated.
+func goesStraightIn(load *target.Load) bool {
+	converted := slices.ContainsFunc(load.Columns, func(c schema.Column) bool { return c.Native.Converted })
+	if converted || load.Table.RowSecurity || len(load.Key) > 0 && !load.Table.Enforces(load.Key) {
+		return false
+	}
+	startsEmpty := load.Planned == nil || load.Options.Mode == task.Truncate
+	return startsEmpty || !load.Options.Updates() && load.Options.OnConflict != task.Skip
+}
+
+func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc) (target.Receipt, error) {
+	tx, err := t.Begin(ctx)
+	if err != nil {
+		return target.Receipt{}, err
+	}
+	defer tx.Close()
+	earlier, err := t.claim(ctx, tx, load.Claim, committed)
+	if err != nil {
+		return target.Receipt{}, err
+	}
+	if earlier != nil {
+		return *earlier, sweepAndCommit(ctx, tx, load.Claim)
+	}
+	if err := lockAsPlanned(ctx, tx, load); err != nil {
+		return target.Receipt{}, err
+	}
+	counts, err := write(ctx, tx, load)
+	if err != nil {
+		return target.Receipt{}, err
+	}
+	warnings, err := tx.Finish(ctx, load)
+	if err != nil {
+		return target.Receipt{}, err
+	}
+	rows, _ := load.Size()
+	counts.Read, counts.Rejected, counts.Skipped = rows+load.Rejected, load.Rejected, rows-counts.Inserted-counts.Updated
+	if counts.Skipped > 0 && !load.Options.Updates() && load.Options.OnConflict != task.Skip {
+		warnings = append(warnings, fmt.Sprintf("the table's triggers or rules kept %d rows out of it; they count as skipped", counts.Skipped))
+	}
+	if err := t.record(ctx, tx, load.Claim, counts); err != nil {
+		return target.Receipt{}, err
+	}
+	return target.Receipt{Job: load.Claim.Job, Committed: true, Counts: counts, Warnings: warnings}, sweepAndCommit(ctx, tx, load.Claim)
+}
+
+// lockAsPlanned matters because binary rows load as garbage into a column of another type.
+func lockAsPlanned(ctx context.Context, tx Tx, load *target.Load) error {
+	current, err := tx.Lock(ctx, load)
+	if err != nil {
+		return err
+	}
+	// The plan has been through JSON, so that is the form to compare.
+	now, nowErr := json.Marshal(current)
+	planned, plannedErr := json.Marshal(load.Planned)
+	if !bytes.Equal(now, planned) {
+		return target.ErrTableChanged
+	}
+	return errors.Join(nowErr, plannedErr)
+}
+
+// shape creates, widens or empties the table.
+func shape(ctx context.Context, tx Tx, load *target.Load) error {
+	if load.Planned == nil {
+		return tx.Create(ctx, load.Table)
+	}
+	if load.Options.Mode == task.Truncate {
+		if err := tx.Clear(ctx, load); err != nil {
+			return err
+		}
+	}
+	for _, column := range load.Table.Columns[len(load.Planned.Columns):] {
+		if err := tx.AddColumn(ctx, load.Table.Name, column); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Target) writeDirect(ctx context.Context, tx Tx, load *target.Load) (counts job.Counts, err error) {
+	if err = shape(ctx, tx, load); err == nil && len(load.Parts) > 0 {
+		counts.Inserted, err = tx.Copy(ctx, t.Name(load.Table.Name), load.Columns, load)
+	}
+	return counts, err
+}
+
+func (t *Target) writeCompared(ctx context.Context, tx Tx, load *target.Load) (job.Counts, error) {
+	if err := shape(ctx, tx, load); err != nil || len(load.Parts) == 0 {
+		return job.Counts{}, err
+	}
+	m, err := t.newMerge(ctx, tx, load, false)
+	if err != nil {
+		return job.Counts{}, err
+	}
+	if err := m.resolveKeys(ctx); err != nil {
+		return job.Counts{}, err
+	}
+	return m.apply(ctx, everyRow)
+}
+
+func (t *Target) publishStaged(ctx context.Context, stager Stager, load *target.Load) (target.Receipt, error) {
+	staging, err := t.createStaging(ctx, stager, load)
+	if err != nil {
+		return target.Receipt{}, err
+	}
+	var counts job.Counts
+	var fillErr error
+	if staging != (schema.TableName{}) {
+		counts.Inserted, fillErr = stager.FillStaging(ctx, staging, load)
+	}
+	// Filling also fails when a twin has published and swept, so the ledger has the last word.
+	return t.publish(ctx, load, func(ctx context.Context, tx Tx, load *target.Load) (job.Counts, error) {
+		if fillErr != nil {
+			return counts, fillErr
+		}
+		return counts, stager.Promote(ctx, tx, staging, load.Table)
+	})
+}
+
+// createStaging holds the claim meanwhile, so no table appears after the transaction that ends the
+// job has swept. It returns no name if the job has ended.
+func (t *Target) createStaging(ctx context.Context, stager Stager, load *target.Load) (schema.TableName, error) {
+	tx, err := t.Begin(ctx)
+	if err != nil {
+		return schema.TableName{}, err
+	}
+	defer tx.Close()
+	if earlier, err := t.claim(ctx, tx, load.Claim, committed); err != nil || earlier != nil {
+		return schema.TableName{}, err
+	}
+	staging, err := stager.CreateStaging(ctx, tx, load)
+	if err != nil {
+		return staging, err
+	}
+	if err := t.unclaim(ctx, tx, load.Claim); err != nil {
+		return staging, err
+	}
+	return staging, tx.Commit(ctx)
+}

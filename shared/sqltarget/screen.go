@@ -1,0 +1,129 @@
+package sqltarget
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/target"
+)
+
+const screenWindow = 16384
+
+// Rehearse implements [target.Target]. It runs no constraint or trigger of the table.
+func (t *Target) Rehearse(ctx context.Context, load target.Load) error {
+	if !slices.ContainsFunc(load.Columns, func(c schema.Column) bool { return c.Native.Cast }) || len(load.Parts) == 0 {
+		return nil
+	}
+	tx, err := t.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Close()
+	m, err := t.newMerge(ctx, tx, &load, true)
+	if err != nil {
+		return err
+	}
+	return m.screenValues(ctx)
+}
+
+// screen repeats a refused load in a transaction that it rolls back, to find the rows at fault. It returns nil if no one row is.
+func (t *Target) screen(ctx context.Context, load *target.Load) error {
+	tx, err := t.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Close()
+	if err := lockAsPlanned(ctx, tx, load); err != nil {
+		return err
+	}
+	if err := shape(ctx, tx, load); err != nil {
+		return err
+	}
+	m, err := t.newMerge(ctx, tx, load, true)
+	if err != nil {
+		return err
+	}
+	if err := m.screenValues(ctx); err != nil {
+		return err
+	}
+	if err := m.resolveKeys(ctx); err != nil {
+		return err
+	}
+	return m.search(ctx, func(filter string) (string, error) {
+		_, err := m.apply(ctx, filter)
+		return "", err
+	})
+}
+
+// screenValues finds the values that their columns' types refuse.
+func (m *merge) screenValues(ctx context.Context) error {
+	cast := slices.DeleteFunc(slices.Clone(m.fields), func(f field) bool { return !f.Native.Cast })
+	if len(cast) == 0 {
+		return nil
+	}
+	return m.search(ctx, func(filter string) (string, error) {
+		for _, f := range cast {
+			if _, err := m.tx.Exec(ctx, fmt.Sprintf("SELECT count(%s) FROM %s AS s WHERE %s", f.incoming, Scratch, filter)); err != nil {
+				return f.Name, err
+			}
+		}
+		return "", nil
+	})
+}
+
+// attempt does something with the scratch rows that pass a filter. With an error, it may name the column at fault.
+type attempt func(filter string) (column string, err error)
+
+// search tries windows of rows in order, and halves each that is refused.
+func (m *merge) search(ctx context.Context, try attempt) error {
+	var found []target.Refusal
+	enough := func() bool {
+		return int64(len(found)) > m.load.Tolerance || len(found) > 0 && found[len(found)-1].Conflict
+	}
+	var within func(first, last int64) error
+	within = func(first, last int64) error {
+		if enough() {
+			return nil
+		}
+		column, refused, err := m.trySavepoint(ctx, try, fmt.Sprintf("s.n BETWEEN %d AND %d", first, last))
+		switch {
+		case err != nil || refused == nil:
+			return err
+		case first == last:
+			found = append(found, target.Refusal{Row: first - 1, Column: column, Reason: refused.Reason, Conflict: refused.Conflict})
+			return nil
+		}
+		middle := (first + last) / 2
+		if err := within(first, middle); err != nil {
+			return err
+		}
+		return within(middle+1, last)
+	}
+	rows, _ := m.load.Size()
+	for first := int64(1); first <= rows; first += screenWindow {
+		if err := within(first, min(first+screenWindow-1, rows)); err != nil {
+			return err
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return &target.RefusedError{Rows: found}
+}
+
+func (m *merge) trySavepoint(ctx context.Context, try attempt, filter string) (column string, refused *DataError, err error) {
+	if _, err := m.tx.Exec(ctx, "SAVEPOINT screen"); err != nil {
+		return "", nil, err
+	}
+	column, err = try(filter)
+	if refused, _ = errors.AsType[*DataError](err); refused != nil {
+		_, err = m.tx.Exec(ctx, "ROLLBACK TO screen")
+	}
+	if err == nil {
+		_, err = m.tx.Exec(ctx, "RELEASE screen")
+	}
+	return column, refused, err
+}

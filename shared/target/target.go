@@ -1,0 +1,119 @@
+// Package target is the contract for databases that Hoist loads into.
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Target is one database. It is safe for concurrent use. Errors worth retrying are [flow.TransientError]s.
+type Target interface {
+	// Inspect resolves a table's name and describes the table. It changes nothing.
+	Inspect(ctx context.Context, name schema.TableName) (Inspection, error)
+
+	// CheckLedger fails, with the remedy, if the claim could not be recorded. It changes nothing.
+	CheckLedger(ctx context.Context, claim job.Claim) error
+
+	// Publish applies the whole load and records it in the ledger, in one transaction. If the ledger
+	// already has the job or its idempotency key, it changes nothing and returns that receipt.
+	// It returns [ErrTableChanged] or a [*RefusedError] with nothing changed. After any other
+	// error the outcome is unknown until Publish or Abort returns a receipt.
+	Publish(ctx context.Context, load Load) (Receipt, error)
+
+	// Rehearse returns a [*RefusedError] for values that only the target can judge. It changes nothing.
+	Rehearse(ctx context.Context, load Load) error
+
+	// Abort records that the job will never publish, unless it has, and removes what it staged.
+	// It waits for a transaction of that job that is in flight.
+	Abort(ctx context.Context, claim job.Claim) (Receipt, error)
+
+	Close()
+}
+
+// Traits are the limits of a kind of target.
+type Traits struct {
+	MaxColumns int  `json:"max_columns,omitempty"`
+	RefusesNUL bool `json:"refuses_nul,omitempty"`
+	// ShortDecimals means that a decimal column is either a number of 15 digits, or text.
+	ShortDecimals bool `json:"short_decimals,omitempty"`
+}
+
+// Inspection is what planning knows of the target.
+type Inspection struct {
+	Name schema.TableName `json:"name"`
+	// Table is nil if there is none of that name.
+	Table  *schema.Table `json:"table,omitempty"`
+	Traits Traits        `json:"traits"`
+}
+
+// Part is one work file.
+type Part struct {
+	Key   string `json:"key"`
+	Rows  int64  `json:"rows"`
+	Bytes int64  `json:"bytes"`
+}
+
+// Load is rows, and what to do with them.
+type Load struct {
+	Claim job.Claim
+	// Planned is the table for which the rows were encoded, as Inspect described it. Nil means to create it.
+	Planned *schema.Table
+	// Table is the table afterwards. Its columns past those of Planned are added.
+	Table schema.Table
+	// Columns lists the rows' fields.
+	Columns []schema.Column
+	Key     []string
+	Options task.Writing
+	// Parts holds the rows in source order.
+	Parts []Part
+	Open  func(context.Context, Part) (io.ReadCloser, error)
+	// Rejected counts the rows that were set aside, for the ledger.
+	Rejected int64
+	// Tolerance is how many more rows may be refused. The search for them stops after one more than that.
+	Tolerance int64
+}
+
+// Size sums the parts.
+func (l *Load) Size() (rows, bytes int64) {
+	for _, part := range l.Parts {
+		rows, bytes = rows+part.Rows, bytes+part.Bytes
+	}
+	return rows, bytes
+}
+
+// Receipt is an entry in the ledger.
+type Receipt struct {
+	// Job differs from the claim's if an earlier job had the same idempotency key.
+	Job       string
+	Committed bool
+	Counts    job.Counts
+	// Warnings come only with the call that committed.
+	Warnings []string
+}
+
+// ErrTableChanged means that the table is no longer as planned: it was created, dropped or altered.
+var ErrTableChanged = errors.New("the table changed during the load")
+
+// Refusal is a row that the target will not take.
+type Refusal struct {
+	// Row counts from zero through the load's parts.
+	Row    int64  `json:"row"`
+	Column string `json:"column,omitempty"`
+	Reason string `json:"reason"`
+	// Conflict means that the row's key is taken, which fails the load. Key names its columns, if they are known.
+	Conflict bool     `json:"conflict,omitempty"`
+	Key      []string `json:"key,omitempty"`
+}
+
+// RefusedError lists refused rows in order.
+type RefusedError struct{ Rows []Refusal }
+
+func (e *RefusedError) Error() string {
+	return fmt.Sprintf("the target refused %d rows; the first: %s", len(e.Rows), e.Rows[0].Reason)
+}
