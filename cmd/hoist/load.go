@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hoist-data/hoist/localstack"
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+func (c *cli) loadCommand() *cobra.Command {
+	var o options
+	command := &cobra.Command{
+		Use:   "load SOURCE...",
+		Short: "Load CSV, TSV or TXT files into a table",
+		Long: "Load files into a table, creating it if need be. Either every row is written, or none is.\n\n" +
+			"A source is a path, a glob, an http or https URL, or - for standard input. It may be compressed with gzip or zstd.",
+		Example: `  hoist load orders.csv
+  hoist load 'exports/*.csv.gz' --to postgres://app@localhost/shop --table sales.orders
+  hoist load prices.csv --table prices --mode upsert --key sku
+  hoist load people.csv --table people --map "origin='import'" --dry-run`,
+		RunE: c.runTask(&o, task.Load),
+	}
+	o.addTableFlags(command)
+	o.addWritingFlags(command)
+	o.addReadingFlags(command)
+	return command
+}
+
+func (c *cli) createCommand() *cobra.Command {
+	var o options
+	command := &cobra.Command{
+		Use:   "create [SOURCE...]",
+		Short: "Make an empty table, from a schema file or from what files hold",
+		Example: `  hoist create --schema orders.yaml
+  hoist create orders.csv --to postgres://app@localhost/shop --key order_id`,
+		RunE: c.runTask(&o, task.Create),
+	}
+	o.addTableFlags(command)
+	o.addReadingFlags(command)
+	return command
+}
+
+func (c *cli) runTask(o *options, action task.Action) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, sources []string) error {
+		t, err := o.build(action, sources)
+		if err != nil {
+			return err
+		}
+		return c.withStack(command.Context(), func(stack *localstack.Stack) error {
+			j, err := c.runJob(command.Context(), stack, t)
+			if err != nil {
+				return err
+			}
+			return c.report(j)
+		})
+	}
+}
+
+// runJob shows progress while the job runs. It returns an error only if there is no job to show.
+func (c *cli) runJob(ctx context.Context, stack *localstack.Stack, t task.Task) (job.Job, error) {
+	if bar := newProgressBar(c.stderr); bar != nil {
+		defer bar.clear()
+		ctx = job.WithMeter(ctx, bar)
+	}
+	j, err := stack.Run(ctx, t, c.stdin)
+	switch {
+	case err == nil || j.ID == "":
+		return j, err
+	case j.Status != job.Processing:
+		j.Warnings = append(j.Warnings, "cleaning up failed, and the next command will try again: "+err.Error())
+	default:
+		cause := ""
+		if j.Error != nil {
+			cause = *j.Error + "\n"
+		}
+		j.Error = new(fmt.Sprintf("%sWhether the rows were written is not known yet (%s). 'hoist jobs %s' will tell once the target answers", cause, err, j.ID))
+	}
+	return j, nil
+}

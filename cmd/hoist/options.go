@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// options are the flags from which a task is built.
+type options struct {
+	task       task.Task
+	schemaFile string
+	chunkSize  string
+}
+
+func (o *options) addReadingFlags(command *cobra.Command) {
+	flags, r := command.Flags(), &o.task.Read
+	flags.SortFlags = false
+	flags.StringVar(&r.Delimiter, "delimiter", "", "the `text` between fields; also tab or none (default: detected)")
+	flags.StringVar(&r.Quote, "quote", "", "the quote `character`, or none (default: detected)")
+	flags.StringVar(&r.Escape, "escape", "", "the `character` that makes a quote or delimiter text, or none")
+	flags.StringVar(&r.Encoding, "encoding", "", "the `name` of the encoding, such as windows-1252 or gbk (default: utf-8)")
+	flags.IntVar(&r.HeaderRow, "header-row", 0, "the header is row `N`, counting from 1 (default: detected)")
+	flags.BoolVar(&r.NoHeader, "no-header", false, "the file has no header")
+	flags.IntVar(&r.StartRow, "start-row", 0, "the data starts at row `N` (default: after the header)")
+	flags.IntVar(&r.SkipFooter, "skip-footer", 0, "leave out the last `N` rows of each file")
+	flags.StringVar(&r.Sheet, "sheet", "", "the `name` of a workbook's sheet")
+	flags.StringVar((*string)(&r.DateOrder), "date-order", "", "`dmy|mdy`: whether 03/04/2024 has the day or the month first")
+	flags.StringVar(&r.Decimal, "decimal", "", "the decimal `mark`, a point or a comma")
+	flags.StringVar(&r.Timezone, "timezone", "", "the `zone` of times that have no offset, such as Europe/Oslo")
+	flags.StringArrayVar(&r.Nulls, "null", nil, "a `word` that means NULL; can be repeated")
+	flags.BoolVar(&r.AllText, "all-text", false, "make every new column text")
+	flags.BoolVar(&r.KeepSpaces, "keep-spaces", false, "keep the spaces around unquoted values")
+	flags.Int64Var(&r.MaxRejects, "max-rejects", 0, "set aside up to `N` bad rows, and load the rest")
+	flags.StringVar(&o.chunkSize, "chunk-size", "", "the most `bytes` that one step parses (default 64MiB)")
+}
+
+func (o *options) addTableFlags(command *cobra.Command) {
+	flags, w := command.Flags(), &o.task.Write
+	flags.StringVar(&o.task.Target.Address, "to", "sqlite:hoist.db", "the `database`: sqlite:FILE or postgres://USER@HOST/NAME")
+	flags.StringVar(&o.task.Table, "table", "", "the table, as `name` or schema.name (default: the source's name)")
+	flags.StringVar(&o.schemaFile, "schema", "", "a YAML `file` that defines the new table, as hoist infer --save writes")
+	flags.StringSliceVar(&w.Key, "key", nil, "the key's `columns`; a new table's primary key (default: the table's)")
+	flags.StringArrayVar(&w.Map, "map", nil, "`target=source`, where source is a file column, #N, NULL, DEFAULT or 'text'; can be repeated")
+	flags.BoolVar(&w.DryRun, "dry-run", false, "read the whole source and print the plan, but write nothing")
+	flags.StringVar(&w.LedgerSchema, "ledger-schema", "", "the `schema` of the table _hoist_ledger (default: the table's own)")
+}
+
+func (o *options) addWritingFlags(command *cobra.Command) {
+	flags, w := command.Flags(), &o.task.Write
+	flags.StringVar((*string)(&w.Mode), "mode", "", "`append|truncate|upsert` (default append)")
+	flags.StringVar((*string)(&w.OnConflict), "on-conflict", "", "`fail|skip|replace`: what a row with a taken key does (default fail)")
+	flags.BoolVar(&w.ByPosition, "by-position", false, "match columns by their order, not their names")
+	flags.StringVar((*string)(&w.ExtraColumns), "extra-columns", "", "`fail|add|ignore`: what a file column that the table lacks does (default fail)")
+	flags.BoolVar(&w.Coerce, "coerce", false, "allow rounding, and dropping leading zeros; each change is counted")
+	flags.BoolVar(&w.AllowEmpty, "allow-empty", false, "accept a source with no rows, even if that empties the table")
+	flags.StringVar(&w.IdempotencyKey, "idempotency-key", "", "write nothing if a load of this table has succeeded with this `key`")
+}
+
+// build finishes and validates the task.
+func (o *options) build(action task.Action, sources []string) (task.Task, error) {
+	t := o.task
+	t.Action = action
+	for _, source := range sources {
+		t.Sources = append(t.Sources, task.Place{Address: source})
+	}
+	if o.chunkSize != "" {
+		size, err := humanize.ParseBytes(o.chunkSize)
+		if err != nil || size == 0 {
+			return t, fmt.Errorf("--chunk-size %q is not a size such as 64MiB", o.chunkSize)
+		}
+		t.Read.ChunkSize = int64(min(size, math.MaxInt64))
+	}
+	if o.schemaFile != "" {
+		if err := applySchemaFile(&t, o.schemaFile); err != nil {
+			return t, fmt.Errorf("--schema %s: %w", o.schemaFile, err)
+		}
+	}
+	aliases := map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+	t.Read.Delimiter = cmp.Or(aliases[strings.ToLower(t.Read.Delimiter)], t.Read.Delimiter)
+	if t.Table == "" {
+		t.Table = defaultTable(slices.Concat(sources, []string{o.schemaFile})[:max(len(sources), 1)])
+	}
+	return t, t.Validate()
+}
+
+// applySchemaFile takes from the file whatever the flags leave open.
+func applySchemaFile(t *task.Task, name string) error {
+	r, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	file, err := task.ReadSchemaFile(r)
+	if err != nil {
+		return err
+	}
+	t.Table, t.Write.Schema = cmp.Or(t.Table, file.Name), &file.Definition
+	flags, saved := reflect.ValueOf(&t.Read).Elem(), reflect.ValueOf(file.Read)
+	for i := range flags.NumField() {
+		if flags.Field(i).IsZero() {
+			flags.Field(i).Set(saved.Field(i))
+		}
+	}
+	return nil
+}
+
+// defaultTable names a table after what its sources' names have in common or, failing that, their folder.
+func defaultTable(sources []string) string {
+	var common []string
+	for i, source := range sources {
+		name := path.Base(filepath.ToSlash(task.Redact(source)))
+		for slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, strings.ToLower(path.Ext(name))) {
+			name = strings.TrimSuffix(name, path.Ext(name))
+		}
+		name = strings.TrimSuffix(name, path.Ext(name))
+		if _, err := os.Stat(source); err != nil && strings.ContainsAny(name, "*?[") {
+			name = name[:strings.IndexAny(name, "*?[")]
+		}
+		words := strings.Split(schema.SnakeCase(name), "_")
+		if i == 0 {
+			common = words
+		}
+		for !slices.Equal(common, words[:min(len(words), len(common))]) {
+			common = common[:len(common)-1]
+		}
+	}
+	name := strings.Join(common, "_")
+	if sources[0] == task.Stdin {
+		name = cmp.Or(name, "stdin")
+	} else if folder, err := filepath.Abs(filepath.Dir(task.Redact(sources[0]))); err == nil {
+		name = cmp.Or(name, filepath.Base(folder))
+	}
+	return schema.ColumnNames([]string{cmp.Or(schema.SnakeCase(name), "data")})[0]
+}

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/rivo/uniseg"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/mapping"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// report shows a job's result, and returns a failure unless the job succeeded.
+// What the user asked to see goes to standard output, and messages go to standard error.
+func (c *cli) report(j job.Job) error {
+	switch {
+	case c.json:
+		c.printJSON(j.Result)
+	case j.Preview != nil:
+		printPreview(c.stdout, j.Result)
+	case j.Plan != nil:
+		printPlan(c.stdout, j.Result)
+	}
+	for _, warning := range j.Warnings {
+		c.warn(warning)
+	}
+	if j.Error != nil {
+		fmt.Fprintf(c.stderr, "error: %s\n", printable(*j.Error))
+	}
+	if j.Status != job.Success {
+		if j.Status == job.Fail && !j.Task.ChecksOnly() {
+			fmt.Fprintln(c.stderr, "Nothing was written.")
+		}
+		return failure{}
+	}
+	if !j.Task.ChecksOnly() && !c.json {
+		printSummary(c.stderr, j)
+	}
+	return nil
+}
+
+func (c *cli) warn(message string) { fmt.Fprintf(c.stderr, "warning: %s\n", printable(message)) }
+
+func (c *cli) printJSON(value any) {
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		fmt.Fprintf(c.stderr, "error: print the result: %s\n", err)
+	}
+}
+
+func rowCount(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return humanize.Comma(n) + " rows"
+}
+
+func printSummary(w io.Writer, j job.Job) {
+	table := printable(fmt.Sprintf("table %s in %s", j.Table, j.Target))
+	if j.Created {
+		table = "new " + table
+	}
+	if j.Task.Action == task.Create {
+		fmt.Fprintf(w, "Created %s\n", table)
+	} else {
+		fmt.Fprintf(w, "Loaded %s into %s (%s)\n", rowCount(j.Inserted+j.Updated), table, took(j.Result))
+	}
+	if j.Read != j.Inserted {
+		fmt.Fprintf(w, "  %s read: %s inserted, %s updated, %s skipped, %s rejected\n", rowCount(j.Read),
+			humanize.Comma(j.Inserted), humanize.Comma(j.Updated), humanize.Comma(j.Skipped), humanize.Comma(j.Rejected))
+	}
+	if j.Created {
+		columns := make([]string, len(j.Columns))
+		for i, column := range j.Columns {
+			columns[i] = column.Name + " " + column.Type
+		}
+		fmt.Fprintf(w, "  %s\n", printable(mapping.List(columns)))
+	}
+	if j.Rejects != "" {
+		fmt.Fprintf(w, "  rejected rows: %s\n", j.Rejects)
+	}
+}
+
+func printPreview(w io.Writer, r job.Result) {
+	d := r.Preview.Dialect
+	spell := func(character string) string {
+		if character == "" || character == task.None {
+			return task.None
+		}
+		return strconv.QuoteRune([]rune(character)[0]) + character[len(string([]rune(character)[0])):]
+	}
+	header := fmt.Sprintf("header in row %d", d.HeaderRow)
+	if d.NoHeader {
+		header = "no header"
+	}
+	fmt.Fprintf(w, "%s; %s, delimiter %s, quote %s, escape %s, %s\n\n", rowCount(r.Read), d.Encoding, spell(d.Delimiter), spell(d.Quote), spell(d.Escape), header)
+	columns, rows := [][]string{{"COLUMN", "TYPE", "HEADING"}}, [][]string{nil}
+	for _, column := range r.Columns {
+		columns, rows[0] = append(columns, []string{column.Name, column.Type, column.Source}), append(rows[0], column.Name)
+	}
+	printTable(w, columns)
+	fmt.Fprintln(w)
+	for _, values := range r.Preview.Rows {
+		row := make([]string, len(values))
+		for i, value := range values {
+			row[i] = *cmp.Or(value, new("NULL"))
+		}
+		rows = append(rows, row)
+	}
+	printTable(w, rows)
+}
+
+func printPlan(w io.Writer, r job.Result) {
+	plan := r.Plan
+	action := fmt.Sprintf("%s on table", plan.Mode)
+	if plan.Creates {
+		action = "create table"
+	}
+	fmt.Fprintf(w, "Dry run: %s %s, with %s", action, printable(r.Table), rowCount(r.Read-r.Rejected))
+	if len(plan.Key) > 0 {
+		fmt.Fprintf(w, ", by key %s", printable(strings.Join(plan.Key, ", ")))
+	}
+	rows := [][]string{{"COLUMN", "TYPE", "FROM"}}
+	for _, feed := range plan.Mapping {
+		rows = append(rows, []string{feed.Column, feed.Type, feed.From})
+	}
+	fmt.Fprint(w, "\n\n")
+	printTable(w, rows)
+	for _, problem := range plan.Problems {
+		what := "Bad rows"
+		if problem.Column != "" {
+			what = "Bad values in " + printable(problem.Column)
+		}
+		fmt.Fprintf(w, "\n%s: %s\n  %s\n", what, humanize.Comma(problem.Count), printable(strings.Join(problem.Examples, "\n  ")))
+	}
+}
+
+// printTable aligns by the width on screen, which text/tabwriter gets wrong for Chinese and Japanese.
+func printTable(w io.Writer, rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = strings.ReplaceAll(printable(row[i]), "\n", `\n`)
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i]))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, text := range row {
+			line.WriteString(text + strings.Repeat(" ", widths[i]-uniseg.StringWidth(text)+2))
+		}
+		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+	}
+}
+
+// printable keeps a file's control characters from acting on the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t':
+			return ' '
+		case unicode.IsControl(r) && r != '\n':
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

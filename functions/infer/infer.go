@@ -1,0 +1,85 @@
+// Package infer is the step that looks at the target and the start of each file, and proposes a plan.
+package infer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/csv"
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/load"
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Name is the function's name in a flow.
+const Name = "infer"
+
+// Handler is the step.
+type Handler struct{ *load.Env }
+
+// Handle adds dialects, columns and chunks to the plan. The types are only a first guess, which saves a second pass when it is right.
+func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, error) {
+	plan, err := h.ReadPlan(ctx, state)
+	if err != nil {
+		return state, err
+	}
+	if err := h.inspectTarget(ctx, plan); err != nil {
+		return state, err
+	}
+	if plan.Task.Read.Sheet != "" {
+		return state, errors.New("--sheet picks a sheet of a workbook, and delimited text has none")
+	}
+	columns := newColumns(plan)
+	sample := &sample{plan: plan, budget: sampleBytes}
+	for i := range plan.Files {
+		layout, err := h.describe(ctx, plan, i)
+		if errors.Is(err, csv.ErrEmpty) && plan.Task.Write.AllowEmpty {
+			plan.Warnings = append(plan.Warnings, plan.About(i, err.Error()))
+			continue
+		}
+		if err == nil {
+			columns.add(i, layout.Header)
+			plan.Chunks = append(plan.Chunks, split(plan, i, layout.DataOffset)...)
+			err = sample.take(ctx, h.Env, i, layout)
+		}
+		if err != nil {
+			return state, fileError(plan, i, err)
+		}
+	}
+	columns.markMissing()
+	if len(plan.Sources) == 0 && plan.Target.Table == nil && plan.Task.Write.Schema == nil {
+		return state, errors.New("the file is empty, so there are no columns to make a table from")
+	}
+	plan.Survey.Evidence = make([]cell.Evidence, len(plan.Sources))
+	if err := plan.Bind(sample.evidence()); err != nil {
+		return state, err
+	}
+	return h.Advance(ctx, plan)
+}
+
+func fileError(plan *load.Plan, file int, err error) error {
+	if errors.Is(err, csv.ErrEmpty) && plan.Target.Table != nil {
+		err = fmt.Errorf("%w; if that is intended, pass --allow-empty", err)
+	}
+	return fmt.Errorf("%s: %w", plan.Files[file].Name, err)
+}
+
+func (h Handler) inspectTarget(ctx context.Context, plan *load.Plan) error {
+	name, err := schema.ParseTableName(plan.Task.Table)
+	if err != nil || plan.Task.Action == task.Infer {
+		plan.Target = target.Inspection{Name: name}
+		return err
+	}
+	database, err := h.Target(ctx, plan.Task.Target)
+	if err != nil {
+		return err
+	}
+	if plan.Target, err = database.Inspect(ctx, name); err != nil {
+		return err
+	}
+	return database.CheckLedger(ctx, plan.Claim())
+}

@@ -1,0 +1,84 @@
+// Package intake is the step that pins a job's source files.
+package intake
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/load"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Name is the function's name in a flow.
+const Name = "intake"
+
+// Handler is the step.
+type Handler struct{ *load.Env }
+
+// Handle starts the plan with the files that the job's sources name.
+func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, error) {
+	j, err := h.Jobs.Get(ctx, state.Job)
+	if err != nil {
+		return state, err
+	}
+	plan := &load.Plan{Job: j.ID, Task: j.Task}
+	seen := map[filestore.File]bool{}
+	for _, place := range j.Task.Sources {
+		files, err := h.pin(ctx, j.ID, place)
+		if err != nil {
+			return state, err
+		}
+		for _, file := range files {
+			if seen[file.File] && place.Scheme() == "" {
+				plan.Warnings = append(plan.Warnings, file.Name+" is named more than once, and is loaded once")
+				continue
+			}
+			seen[file.File], plan.Files = true, append(plan.Files, file)
+		}
+	}
+	return h.Advance(ctx, plan)
+}
+
+func (h Handler) pin(ctx context.Context, jobID string, place task.Place) ([]load.File, error) {
+	if place.Address == task.Stdin {
+		file := load.File{Name: "standard input", Spool: load.StdinKey(jobID)}
+		var err error
+		file.Size, err = h.Work.Size(ctx, file.Spool)
+		return []load.File{file}, err
+	}
+	source, err := h.Source(ctx, place)
+	if err != nil {
+		return nil, err
+	}
+	found, err := source.Find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]load.File, len(found))
+	for i, pinned := range found {
+		files[i] = load.File{Name: pinned.Path, Place: place, File: pinned}
+		if pinned.Version == "" {
+			if err := h.spool(ctx, source, &files[i], load.WorkKey(jobID, "source")); err != nil {
+				return nil, fmt.Errorf("read %s: %w", pinned.Path, err)
+			}
+		}
+	}
+	return files, nil
+}
+
+// spool copies a file that cannot be pinned or read in ranges.
+func (h Handler) spool(ctx context.Context, source filestore.Source, file *load.File, key string) error {
+	r, err := source.Open(ctx, file.File, 0)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	file.Spool = key
+	return filestore.Write(ctx, h.Work, key, func(w io.Writer) (err error) {
+		file.Size, err = io.Copy(w, r)
+		return err
+	})
+}

@@ -1,0 +1,214 @@
+package parse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/csv"
+	"github.com/hoist-data/hoist/shared/load"
+	"github.com/hoist-data/hoist/shared/mapping"
+	"github.com/hoist-data/hoist/shared/rowfile"
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// column encodes one field of the output rows, or only watches a field of the input.
+type column struct {
+	// field indexes the file's columns. It is -1 for one that the file lacks.
+	field   int
+	encoder *cell.Encoder
+	// fixed is the encoded constant or NULL of a column without an encoder.
+	fixed  []byte
+	source int
+	name   string
+	typ    schema.Type
+}
+
+// checker turns each row into an encoded row or a reject.
+type checker struct {
+	report  load.Report
+	out     *output
+	columns []column
+	watched []column
+	scratch []byte
+	// refused is what remains of the target's refusals, and accepted counts the rows that they are numbered among.
+	refused  []target.Refusal
+	accepted int64
+
+	maxRejects int64
+	// thorough is for a dry run, which reads on to report every problem.
+	thorough bool
+	// discard is set when the rows will not be written.
+	discard bool
+}
+
+func newChecker(page *load.Page, file *load.File, refused []target.Refusal, out *output) *checker {
+	c := &checker{out: out, refused: refused, maxRejects: page.Task.Read.MaxRejects, thorough: page.Task.ChecksOnly()}
+	c.report.Evidence = make([]cell.Evidence, page.Sources)
+	targetJudges := slices.ContainsFunc(page.Binding.Columns(), func(c schema.Column) bool { return c.Native.Cast })
+	c.discard = page.Task.Action != task.Load || c.thorough && !targetJudges
+	fields := slices.Repeat([]int{-1}, page.Sources)
+	for field := range file.Format.Width {
+		fields[file.SourceOf(field)] = field
+	}
+	rules := mapping.Rules(page.Task, page.Traits, file.Mark())
+	for _, feed := range page.Binding.Feeds {
+		col := column{source: feed.Source, name: page.Binding.Table.Columns[feed.Column].Name, typ: feed.Reading.Type}
+		if feed.Source == mapping.NoSource {
+			col.fixed, _ = feed.EncodeFixed(page.Task, page.Traits) // A fault is among the binding's problems.
+		} else {
+			col.field, col.encoder = fields[feed.Source], cell.NewEncoder(feed.Reading, feed.NotNull, rules)
+			fields[feed.Source] = -1
+		}
+		c.columns = append(c.columns, col)
+	}
+	// A column that feeds nothing may yet turn out to have values, which would change that.
+	for source, field := range fields {
+		if field >= 0 {
+			c.watched = append(c.watched, column{field: field, source: source, encoder: cell.NewEncoder(cell.Watch, false, rules)})
+		}
+	}
+	return c
+}
+
+func (col *column) value(row *csv.Row) cell.Value {
+	if col.field < 0 {
+		return cell.Value{}
+	}
+	return row.Fields[col.field]
+}
+
+// verdict is what is wrong with a row so far.
+type verdict struct {
+	reject  *load.Reject
+	certain bool
+}
+
+func (c *checker) take(row *csv.Row) {
+	c.report.Rows.Read++
+	if row.Malformed != "" {
+		c.report.Shaky = true
+		c.reject(row, c.blame(verdict{}, load.Reject{Line: row.Line, Reason: row.Malformed}, true, false))
+		return
+	}
+	// Every value is looked at, even in a bad row, so the evidence is the same under every binding.
+	var v verdict
+	encoded := rowfile.AppendRow(c.out.rows, len(c.columns))
+	for i := range c.columns {
+		col := &c.columns[i]
+		if col.encoder == nil {
+			encoded = append(encoded, col.fixed...)
+			continue
+		}
+		var fault cell.Fault
+		if encoded, fault = col.encoder.Append(encoded, col.value(row), row.Line); fault != 0 {
+			v = c.blameValue(v, row, col, fault)
+		}
+	}
+	for i := range c.watched {
+		c.scratch, _ = c.watched[i].encoder.Append(c.scratch[:0], row.Fields[c.watched[i].field], row.Line)
+	}
+	if v.reject == nil {
+		if len(c.refused) > 0 && c.refused[0].Row == c.accepted {
+			v = c.blameRefusal(row)
+		}
+		c.accepted++
+	}
+	switch {
+	case v.reject != nil:
+		c.reject(row, v)
+	case c.discard:
+		c.out.rows = encoded[:0]
+	default:
+		c.out.addRow(encoded)
+	}
+}
+
+// unworded stands for a bad row that nobody will read about.
+var unworded = &load.Reject{}
+
+func (c *checker) blameValue(v verdict, row *csv.Row, col *column, fault cell.Fault) verdict {
+	// Under a wrong first guess, every row can be bad. Wording each would be slow.
+	if c.overflowed() && !c.thorough && fault.Provisional() && (!fault.Ambiguous() || c.report.Rows.Fatal != nil) {
+		if v.reject == nil {
+			v.reject = unworded
+		}
+		return v
+	}
+	subject := "the value"
+	if value := col.value(row); !value.Blank() {
+		subject = fmt.Sprintf("%q", cell.Excerpt(value.Trimmed()))
+	}
+	return c.blame(v, load.Reject{Line: row.Line, Column: col.name, Reason: subject + " " + fault.Explain(col.typ)}, !fault.Provisional(), fault.Ambiguous())
+}
+
+func (c *checker) blameRefusal(row *csv.Row) verdict {
+	refusal := c.refused[0]
+	c.refused = c.refused[1:]
+	reason := fmt.Sprintf("the database refuses the row %q: %s", cell.Excerpt(row.Raw), refusal.Reason)
+	switch {
+	case len(refusal.Key) > 0:
+		var parts []string
+		for i := range c.columns {
+			if col := &c.columns[i]; slices.Contains(refusal.Key, col.name) && col.encoder != nil {
+				parts = append(parts, fmt.Sprintf("%s = %q", col.name, cell.Excerpt(col.value(row).Trimmed())))
+			}
+		}
+		reason = fmt.Sprintf("the key %s %s", strings.Join(parts, ", "), refusal.Reason)
+	case refusal.Conflict:
+		reason += "; keep the earlier row with --on-conflict skip, or this one with --on-conflict replace, and name the columns with --key"
+	}
+	return c.blame(verdict{}, load.Reject{Line: row.Line, Column: refusal.Column, Reason: reason}, true, refusal.Conflict)
+}
+
+// blame adds a fault to a row's verdict. The row is rejected for its first fault, or its first certain one.
+func (c *checker) blame(v verdict, reject load.Reject, certain, fatal bool) verdict {
+	if c.thorough {
+		c.report.Rows.AddProblem(load.Problem{Column: reject.Column, Count: 1, Examples: []load.Reject{reject}})
+	}
+	if fatal && c.report.Rows.Fatal == nil {
+		c.report.Rows.Fatal = &reject
+	}
+	if v.reject == nil || certain && !v.certain {
+		v.reject = &reject
+	}
+	v.certain = v.certain || certain
+	return v
+}
+
+// overflowed means that the load will fail or the chunk be parsed again, so its output is of no use.
+func (c *checker) overflowed() bool { return c.report.Rows.Rejected > c.maxRejects }
+
+func (c *checker) reject(row *csv.Row, v verdict) {
+	rows := &c.report.Rows
+	if rows.Rejected++; rows.First == nil {
+		rows.First = v.reject
+	}
+	if v.certain {
+		if rows.Certain++; rows.FirstCertain == nil {
+			rows.FirstCertain = v.reject
+		}
+	}
+	switch {
+	case c.thorough:
+	case c.overflowed():
+		c.discard, c.report.Stopped = true, rows.Certain > c.maxRejects
+		c.out.rows = c.out.rows[:0]
+	default:
+		whole := *v.reject
+		whole.Text = string(row.Raw)
+		c.out.addReject(whole)
+	}
+}
+
+func (c *checker) finish() *load.Report {
+	for _, col := range slices.Concat(c.columns, c.watched) {
+		if col.encoder != nil {
+			c.report.Evidence[col.source] = col.encoder.Evidence()
+		}
+	}
+	return &c.report
+}

@@ -1,0 +1,204 @@
+// Package write is the step that publishes a settled plan's rows.
+package write
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/load"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Name is the function's name in a flow.
+const Name = "write"
+
+const (
+	maxReplans = 3
+	// maxRefusals bounds the rows that the database itself may refuse, as the plan lists each.
+	maxRefusals = 100_000
+)
+
+var errStopped = errors.New("the job was stopped before it wrote anything")
+
+// Handler is the step.
+type Handler struct{ *load.Env }
+
+// Handle asks to go again if the table has changed, or has refused rows: only parsing knows their lines and text.
+func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, error) {
+	plan, err := h.ReadPlan(ctx, state)
+	if err != nil {
+		return state, err
+	}
+	for {
+		if plan.Task.ChecksOnly() {
+			err = h.rehearse(ctx, plan)
+		} else {
+			err = h.publish(ctx, plan)
+		}
+		if refused, ok := errors.AsType[*target.RefusedError](err); ok {
+			err = markRefused(plan, refused.Rows)
+		} else if errors.Is(err, target.ErrTableChanged) && plan.Replans < maxReplans {
+			err = h.replan(ctx, plan)
+		} else {
+			return flow.State{Job: state.Job, Items: []flow.Item{}}, err
+		}
+		if err != nil {
+			return state, err
+		}
+		if plan.Survey.Verified < len(plan.Chunks) {
+			return h.Advance(ctx, plan)
+		}
+	}
+}
+
+func (h Handler) describeLoad(plan *load.Plan) target.Load {
+	l := target.Load{
+		Claim: plan.Claim(), Planned: plan.Target.Table, Table: plan.Binding.Table, Columns: plan.Binding.Columns(),
+		Key: plan.Binding.Key, Options: plan.Task.Write, Rejected: plan.Survey.Rows.Rejected,
+		Tolerance: min(max(plan.Task.Read.MaxRejects-plan.Survey.Rows.Rejected, 0), maxRefusals),
+		Open: func(ctx context.Context, part target.Part) (io.ReadCloser, error) {
+			return h.Work.Open(ctx, part.Key, 0)
+		},
+	}
+	for _, chunk := range plan.Chunks {
+		l.Parts = append(l.Parts, chunk.Parts...)
+	}
+	return l
+}
+
+func record(j *job.Job, plan *load.Plan, findings job.Findings) {
+	if !j.Done && plan.Round >= j.Round {
+		j.Round, j.Findings = plan.Round, findings
+	}
+}
+
+func (h Handler) publish(ctx context.Context, plan *load.Plan) error {
+	database, err := h.Target(ctx, plan.Task.Target)
+	if err != nil {
+		return err
+	}
+	findings := plan.Findings()
+	if findings.Rejects, err = h.KeepRejects(ctx, plan); err != nil {
+		return err
+	}
+	// Whoever ends the job later needs nothing but its record and the ledger.
+	j, err := h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
+		if j.Stopping && !j.Done {
+			return errStopped
+		}
+		j.Claim = new(plan.Claim())
+		record(j, plan, findings)
+		return nil
+	})
+	switch {
+	case err != nil || j.Done:
+		return err
+	case j.Status != job.Processing:
+		return errStopped
+	}
+	receipt, err := database.Publish(ctx, h.describeLoad(plan))
+	if err != nil {
+		return err
+	}
+	if !receipt.Committed {
+		return errStopped
+	}
+	_, err = h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
+		load.Follow(j, receipt)
+		return nil
+	})
+	return err
+}
+
+// rehearse records what a load would do, and fails if the load would.
+func (h Handler) rehearse(ctx context.Context, plan *load.Plan) error {
+	var verdict error
+	if plan.Task.Write.DryRun {
+		verdict = cmp.Or(plan.BindingError(), plan.RowsError())
+		if err := h.askTarget(ctx, plan); err != nil {
+			return err
+		}
+	}
+	rows := plan.Survey.Rows
+	_, err := h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
+		record(j, plan, plan.Findings())
+		j.Done, j.Counts = verdict == nil, job.Counts{Read: rows.Read, Skipped: rows.Read - rows.Rejected, Rejected: rows.Rejected}
+		return nil
+	})
+	return cmp.Or(err, verdict)
+}
+
+// askTarget has the target judge the values that only it can, once.
+func (h Handler) askTarget(ctx context.Context, plan *load.Plan) error {
+	if plan.BindingError() != nil || slices.ContainsFunc(plan.Chunks, func(c load.Chunk) bool { return len(c.Refused) > 0 }) {
+		return nil
+	}
+	database, err := h.Target(ctx, plan.Task.Target)
+	if err != nil {
+		return err
+	}
+	const enoughToShow = 100
+	l := h.describeLoad(plan)
+	l.Tolerance = max(l.Tolerance, enoughToShow)
+	return database.Rehearse(ctx, l)
+}
+
+// markRefused gives each refused row to its chunk, numbered as parsing counts: with the rows refused earlier.
+func markRefused(plan *load.Plan, refusals []target.Refusal) error {
+	var first int64
+	total := 0
+	changed := map[*load.Chunk]bool{}
+	for i := range plan.Chunks {
+		chunk := &plan.Chunks[i]
+		rows, _ := (&target.Load{Parts: chunk.Parts}).Size()
+		earlier := len(chunk.Refused)
+		for passed := 0; len(refusals) > 0 && refusals[0].Row < first+rows; refusals = refusals[1:] {
+			refusal := refusals[0]
+			for passed < earlier && chunk.Refused[passed].Row <= refusal.Row-first+int64(passed) {
+				passed++
+			}
+			refusal.Row += int64(passed) - first
+			chunk.Refused, changed[chunk] = append(chunk.Refused, refusal), true
+		}
+		slices.SortFunc(chunk.Refused, func(a, b target.Refusal) int { return cmp.Compare(a.Row, b.Row) })
+		first, total = first+rows, total+len(chunk.Refused)
+	}
+	if total > maxRefusals {
+		return fmt.Errorf("the database refuses more than %d rows, which is the limit whatever --max-rejects allows", maxRefusals)
+	}
+	if len(refusals) > 0 {
+		return fmt.Errorf("the database refused a row that was not sent: %s", refusals[0].Reason)
+	}
+	plan.Redo(func(c *load.Chunk) bool { return changed[c] })
+	return nil
+}
+
+// replan binds to the table as it is now. A load that lost the race to create its table thereby becomes an append.
+func (h Handler) replan(ctx context.Context, plan *load.Plan) error {
+	database, err := h.Target(ctx, plan.Task.Target)
+	if err != nil {
+		return err
+	}
+	inspection, err := database.Inspect(ctx, plan.Target.Name)
+	if err != nil {
+		return err
+	}
+	if inspection.Name != plan.Target.Name { // The claim must stay where it is.
+		return fmt.Errorf("table %s appeared during the load into %s; load again", inspection.Name, plan.Target.Name)
+	}
+	plan.Target, plan.Replans, plan.Round = inspection, plan.Replans+1, plan.Round+1
+	if err := plan.Bind(plan.Survey.Evidence); err != nil {
+		return err
+	}
+	if plan.RedoStale(); plan.Survey.Verified < len(plan.Chunks) || plan.Task.Action != task.Load {
+		return nil
+	}
+	return plan.RowsError()
+}

@@ -1,0 +1,85 @@
+package localstack
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
+)
+
+// startingTime is far longer than a process takes from making a job's lock to storing the job.
+const startingTime = time.Hour
+
+// The process that runs a job holds a lock on this file, which the system drops however the process ends.
+func (s *Stack) lockOf(id string) *flock.Flock {
+	return flock.New(filepath.Join(s.home, "running", id))
+}
+
+func (s *Stack) hold(id string) (*flock.Flock, error) {
+	lock := s.lockOf(id)
+	return lock, lock.Lock()
+}
+
+// release removes what an ended job no longer needs. The lock's file goes last, as it is what leads the reaper here.
+func (s *Stack) release(ctx context.Context, id string, lock *flock.Flock) error {
+	if err := errors.Join(s.secrets.DeleteAll(ctx, id), s.Env.Work.DeleteAll(ctx, id), lock.Close()); err != nil {
+		return err
+	}
+	if err := os.Remove(lock.Path()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Reap ends the jobs whose process has died, with the status that their target's ledger shows.
+// It goes on past a job that it cannot end, which stays PROCESSING until a later call can.
+func (s *Stack) Reap(ctx context.Context) error {
+	entries, err := os.ReadDir(filepath.Join(s.home, "running"))
+	for _, entry := range entries {
+		err = errors.Join(err, s.reap(ctx, entry))
+	}
+	return err
+}
+
+func (s *Stack) reap(ctx context.Context, entry fs.DirEntry) error {
+	id := entry.Name()
+	_, err := s.jobs.Get(ctx, id)
+	stored := !errors.Is(err, job.ErrNotFound)
+	if stored && err != nil {
+		return err
+	}
+	if info, err := entry.Info(); err != nil || !stored && time.Since(info.ModTime()) < startingTime {
+		return nil //nolint:nilerr // A file that is gone was released by its own process.
+	}
+	lock := s.lockOf(id)
+	defer lock.Close()
+	if abandoned, err := lock.TryLock(); !abandoned {
+		return err
+	}
+	if stored {
+		failure := &flow.Failure{Message: "the process that ran the job ended before the job did"}
+		if _, err := s.Runner.Steps[s.Load.OnFailure.Function](ctx, flow.State{Job: id, Failure: failure}); err != nil {
+			return &UnsettledError{Job: id, Err: err}
+		}
+	}
+	return s.release(ctx, id, lock)
+}
+
+// UnsettledError means that a job's outcome could not be learnt.
+type UnsettledError struct {
+	Job string
+	Err error
+}
+
+func (e *UnsettledError) Error() string {
+	return "job " + e.Job + " has stopped, but its outcome is not known yet: " + e.Err.Error()
+}
+
+func (e *UnsettledError) Unwrap() error { return e.Err }

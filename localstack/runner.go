@@ -1,0 +1,93 @@
+package localstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hoist-data/hoist/shared/flow"
+)
+
+// failureTimeout bounds the failure step. A job that it cannot end is left to the reaper.
+const failureTimeout = 30 * time.Second
+
+// Runner walks a flow in this process.
+type Runner struct {
+	Steps map[string]flow.StepFunc
+	Items map[string]flow.ItemFunc
+	// Workers is how many items run at once.
+	Workers int
+}
+
+// Run returns an error only if the failure step failed too, which leaves the job unfinished.
+func (r *Runner) Run(ctx context.Context, f flow.Flow, state flow.State) error {
+	_, err := r.walk(ctx, f.Retry, f.Nodes, state)
+	if err == nil {
+		return nil
+	}
+	return r.Fail(ctx, f, state.Job, err)
+}
+
+// Fail runs the flow's failure step, even if ctx has ended.
+func (r *Runner) Fail(ctx context.Context, f flow.Flow, jobID string, cause error) error {
+	failure := &flow.Failure{Message: cause.Error()}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		failure = &flow.Failure{Message: "the job was cancelled", Cancelled: true}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), failureTimeout)
+	defer cancel()
+	_, err := retry(ctx, f.Retry, r.Steps[f.OnFailure.Function], flow.State{Job: jobID, Failure: failure})
+	return err
+}
+
+func (r *Runner) walk(ctx context.Context, policy flow.Retry, nodes []flow.Node, state flow.State) (_ flow.State, err error) {
+	for _, node := range nodes {
+		switch node := node.(type) {
+		case flow.Step:
+			state, err = retry(ctx, policy, r.Steps[node.Function], state)
+		case flow.ForEach:
+			state.Results, err = r.forEach(ctx, policy, r.Items[node.Function], state.Items)
+		case flow.Repeat:
+			for again := true; again && err == nil; again = state.Again {
+				state, err = r.walk(ctx, policy, node.Body, state)
+			}
+		}
+		if err != nil {
+			return state, err
+		}
+	}
+	return state, nil
+}
+
+func (r *Runner) forEach(ctx context.Context, policy flow.Retry, function flow.ItemFunc, items []flow.Item) ([]string, error) {
+	results := make([]string, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(r.Workers)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = retry(ctx, policy, function, item)
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+func retry[In, Out any](ctx context.Context, policy flow.Retry, function func(context.Context, In) (Out, error), in In) (out Out, err error) {
+	for attempt, wait := 1, policy.FirstWait; ctx.Err() == nil; attempt, wait = attempt+1, wait*2 {
+		if out, err = function(ctx, in); !flow.IsTransient(err) {
+			return out, err
+		}
+		if attempt == policy.Attempts {
+			return out, fmt.Errorf("%w (tried %d times)", err, attempt)
+		}
+		select {
+		case <-time.After(wait/2 + rand.N(wait/2+1)):
+		case <-ctx.Done():
+		}
+	}
+	return out, errors.Join(err, ctx.Err())
+}

@@ -1,0 +1,53 @@
+// Package load holds what the steps of the load flow share: their surroundings, the plan that passes
+// between them through the work store, and the reports that parsing adds to it.
+package load
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/secret"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Env is what a runtime gives the steps. A step's binary need only fill in the connectors that it uses.
+type Env struct {
+	Jobs    job.Store
+	Secrets secret.Store
+	// Work has a folder for each running job. Rejects outlives the job.
+	Work, Rejects filestore.Store
+	// Sources has an opener for each URL scheme. The empty scheme is for paths.
+	Sources map[string]func(address string) filestore.Source
+	Targets *target.Pool
+}
+
+// Source opens a place that files are read from.
+func (e *Env) Source(ctx context.Context, place task.Place) (filestore.Source, error) {
+	open, ok := e.Sources[place.Scheme()]
+	if !ok {
+		return nil, fmt.Errorf("%s is not a source that Hoist can read: give a path, a glob, an http or https URL, or -", place.Address)
+	}
+	address, err := secret.Reveal(ctx, e.Secrets, place)
+	if err != nil {
+		return nil, err
+	}
+	return open(address), nil
+}
+
+// Target opens a database.
+func (e *Env) Target(ctx context.Context, place task.Place) (target.Target, error) {
+	address, err := secret.Reveal(ctx, e.Secrets, place)
+	if err != nil {
+		return nil, err
+	}
+	return e.Targets.Get(address)
+}
+
+// WorkKey returns a name that no other attempt of any step will use.
+func WorkKey(jobID, kind string) string { return jobID + "/" + kind + "-" + job.NewID() }
+
+// StdinKey is where the runtime puts standard input before it starts the flow, since no step could read it twice.
+func StdinKey(jobID string) string { return jobID + "/stdin" }

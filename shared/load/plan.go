@@ -1,0 +1,164 @@
+package load
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/csv"
+	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/mapping"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Plan is everything decided about a load so far. A step that changes it stores a new copy.
+type Plan struct {
+	Job  string    `json:"job"`
+	Task task.Task `json:"task"`
+	// Round counts the copies.
+	Round   int               `json:"round"`
+	Files   []File            `json:"files"`
+	Sources []mapping.Source  `json:"sources"`
+	Target  target.Inspection `json:"target"`
+	Binding mapping.Binding   `json:"binding"`
+	// Fingerprint stands for the binding's feeds. Rows that were encoded under another are stale.
+	Fingerprint string  `json:"fingerprint"`
+	Chunks      []Chunk `json:"chunks"`
+	// Page indexes the chunks that are being parsed.
+	Page   []int  `json:"page,omitempty"`
+	Survey Survey `json:"survey"`
+	// Surveyed means that every row has been seen once, so partial evidence is no longer an improvement.
+	Surveyed bool `json:"surveyed,omitempty"`
+	// Replans counts the times that the table changed under the load.
+	Replans  int          `json:"replans,omitempty"`
+	Warnings []string     `json:"warnings,omitempty"`
+	Preview  *job.Preview `json:"preview,omitempty"`
+}
+
+// Chunk is a range of a file, and the latest attempt to parse it.
+type Chunk struct {
+	File int `json:"file"`
+	csv.Range
+	// First and Last mark the ends of the file.
+	First bool `json:"first,omitempty"`
+	Last  bool `json:"last,omitempty"`
+	// Refused lists the rows that the target will not take, counted among those that parsing accepts.
+	Refused []target.Refusal `json:"refused,omitempty"`
+
+	// Report is the work file with the attempt's [Report]. It is empty while the chunk waits to be parsed.
+	Report      string `json:"report,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Outline
+	// Line is where the chunk begins, once that is verified.
+	Line int64 `json:"line,omitempty"`
+}
+
+// Page is the manifest for one round of parse steps, with all that they need.
+type Page struct {
+	Job     string          `json:"job"`
+	Task    task.Task       `json:"task"`
+	Traits  target.Traits   `json:"traits"`
+	Binding mapping.Binding `json:"binding"`
+	Sources int             `json:"sources"`
+	Files   map[int]File    `json:"files"`
+	Chunks  []Chunk         `json:"chunks"`
+}
+
+// ReadPlan returns the plan that a state refers to.
+func (e *Env) ReadPlan(ctx context.Context, state flow.State) (*Plan, error) {
+	return filestore.ReadJSON[Plan](ctx, e.Work, state.Plan)
+}
+
+// Advance stores the plan with its next page of chunks to parse. The state asks to go again if there are any.
+func (e *Env) Advance(ctx context.Context, p *Plan) (flow.State, error) {
+	state := flow.State{Job: p.Job, Plan: WorkKey(p.Job, "plan"), Items: []flow.Item{}}
+	page := Page{Job: p.Job, Task: p.Task, Traits: p.Target.Traits, Binding: p.Binding, Sources: len(p.Sources), Files: map[int]File{}}
+	manifest := WorkKey(p.Job, "page")
+	p.Round, p.Page = p.Round+1, nil
+	var waiting, total int64
+	for i, chunk := range p.Chunks {
+		size := p.Files[chunk.File].Weight(chunk.Range)
+		if total += size; chunk.Report != "" {
+			continue
+		}
+		if waiting += size; len(p.Page) < flow.PageSize {
+			state.Items = append(state.Items, flow.Item{Manifest: manifest, Index: len(p.Page)})
+			p.Page, page.Chunks, page.Files[chunk.File] = append(p.Page, i), append(page.Chunks, chunk), p.Files[chunk.File]
+		}
+	}
+	if state.Again = len(p.Page) > 0; state.Again {
+		job.MeterOf(ctx).Begin(job.Reading, total)
+		job.MeterOf(ctx).Advance(total - waiting)
+		if err := filestore.WriteJSON(ctx, e.Work, manifest, page); err != nil {
+			return state, err
+		}
+	}
+	return state, filestore.WriteJSON(ctx, e.Work, state.Plan, p)
+}
+
+// Bind maps the columns anew. A dry run goes on past the binding's problems, to report them all.
+func (p *Plan) Bind(evidence []cell.Evidence) error {
+	p.Binding = mapping.Bind(p.Task, p.Target, p.Sources, evidence)
+	feeds, err := json.Marshal(p.Binding.Feeds)
+	if err != nil {
+		return err
+	}
+	p.Fingerprint = fmt.Sprintf("%.12x", sha256.Sum256(feeds))
+	if p.Task.Write.DryRun {
+		return nil
+	}
+	return p.BindingError()
+}
+
+// BindingError returns the binding's problems, if it has any.
+func (p *Plan) BindingError() error {
+	if len(p.Binding.Problems) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(p.Binding.Problems[:min(len(p.Binding.Problems), 10)], "\n"))
+}
+
+// Redo has the chosen chunks parsed again, and starts the survey afresh if any was part of it.
+func (p *Plan) Redo(chosen func(*Chunk) bool) {
+	for i := range p.Chunks {
+		if chunk := &p.Chunks[i]; chunk.Report != "" && chosen(chunk) {
+			chunk.Report = ""
+			if i < p.Survey.Verified {
+				p.Survey.restart()
+			}
+		}
+	}
+}
+
+// RedoStale has the chunks parsed again that were encoded for another binding.
+func (p *Plan) RedoStale() {
+	p.Redo(func(c *Chunk) bool {
+		if c.Fingerprint != p.Fingerprint {
+			c.Refused = nil
+		}
+		return c.Fingerprint != p.Fingerprint
+	})
+}
+
+// Where names a line for a message, with its file if there are several.
+func (p *Plan) Where(file int, line int64) string {
+	if len(p.Files) == 1 {
+		return fmt.Sprintf("line %d", line)
+	}
+	return fmt.Sprintf("%s, line %d", p.Files[file].Name, line)
+}
+
+// Claim locates the load's entry in the ledger.
+func (p *Plan) Claim() job.Claim {
+	return job.Claim{
+		Job: p.Job, Schema: p.Target.Name.Schema, Table: p.Target.Name.Table,
+		LedgerSchema: p.Task.Write.LedgerSchema, IdempotencyKey: p.Task.Write.IdempotencyKey,
+	}
+}

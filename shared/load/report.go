@@ -1,0 +1,171 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/csv"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Outline is the part of a [Report] that stays in the plan.
+type Outline struct {
+	Began   int64 `json:"began,omitempty"`
+	Reached int64 `json:"reached,omitempty"`
+	Lines   int64 `json:"lines,omitempty"`
+	// Stopped means that parsing ended early, so Reached is unknown.
+	Stopped bool `json:"stopped,omitempty"`
+	// Shaky means that some rows were malformed, as they are when a chunk starts in the wrong place.
+	Shaky bool          `json:"shaky,omitempty"`
+	Parts []target.Part `json:"parts,omitempty"`
+	// Rejects is the work file that holds a [Reject] on each line.
+	Rejects string `json:"rejects,omitempty"`
+}
+
+// Report is what one attempt to parse a chunk saw. Its lines count from zero at the chunk's start.
+// Nothing in it is believed until the chunk is known to have begun in the right place.
+type Report struct {
+	Outline
+	Shape csv.Summary `json:"shape"`
+	// Failure is what made the rest of the chunk unreadable.
+	Failure *csv.Error `json:"failure,omitempty"`
+	// Evidence has an entry for each of the plan's sources.
+	Evidence []cell.Evidence `json:"evidence"`
+	Rows     RowCounts       `json:"rows"`
+}
+
+// Reject is a bad row.
+type Reject struct {
+	File   int    `json:"file,omitempty"`
+	Line   int64  `json:"line"`
+	Column string `json:"column,omitempty"`
+	Reason string `json:"reason"`
+	// Text is the row as written. Only the rejects file has it.
+	Text string `json:"text,omitempty"`
+}
+
+// RowCounts counts rows, and keeps the first bad ones.
+type RowCounts struct {
+	Read     int64 `json:"read"`
+	Rejected int64 `json:"rejected,omitempty"`
+	// Certain counts the rejected rows that no other reading of their columns could save.
+	Certain      int64   `json:"certain,omitempty"`
+	First        *Reject `json:"first,omitempty"`
+	FirstCertain *Reject `json:"first_certain,omitempty"`
+	// Fatal is the first bad row that fails the load however many may be rejected.
+	Fatal *Reject `json:"fatal,omitempty"`
+	// Problems is kept only when nothing is to be written.
+	Problems []Problem `json:"problems,omitempty"`
+}
+
+// Problem counts the bad values of one column or, without a column, the bad rows.
+type Problem struct {
+	Column   string   `json:"column,omitempty"`
+	Count    int64    `json:"count"`
+	Examples []Reject `json:"examples"`
+}
+
+// AddProblem counts bad values under their column.
+func (c *RowCounts) AddProblem(p Problem) {
+	const examples = 3
+	at := slices.IndexFunc(c.Problems, func(known Problem) bool { return known.Column == p.Column })
+	if at < 0 {
+		at, c.Problems = len(c.Problems), append(c.Problems, Problem{Column: p.Column})
+	}
+	known := &c.Problems[at]
+	known.Count += p.Count
+	known.Examples = append(known.Examples, p.Examples[:min(len(p.Examples), examples-len(known.Examples))]...)
+}
+
+func (c *RowCounts) add(chunk RowCounts, origin cell.Origin) {
+	c.Read, c.Rejected, c.Certain = c.Read+chunk.Read, c.Rejected+chunk.Rejected, c.Certain+chunk.Certain
+	keepFirst := func(known **Reject, found *Reject) {
+		if *known == nil && found != nil {
+			*known = new(found.from(origin))
+		}
+	}
+	keepFirst(&c.First, chunk.First)
+	keepFirst(&c.FirstCertain, chunk.FirstCertain)
+	keepFirst(&c.Fatal, chunk.Fatal)
+	for _, problem := range chunk.Problems {
+		for i, example := range problem.Examples {
+			problem.Examples[i] = example.from(origin)
+		}
+		c.AddProblem(problem)
+	}
+}
+
+func (r Reject) from(origin cell.Origin) Reject {
+	r.File, r.Line = origin.File, r.Line+origin.Line
+	return r
+}
+
+// Survey adds up the reports of the first Verified chunks, each of which began where the one before it ended.
+type Survey struct {
+	Verified int             `json:"verified"`
+	Evidence []cell.Evidence `json:"evidence"`
+	Rows     RowCounts       `json:"rows"`
+	Short    cell.Tally      `json:"short,omitzero"`
+	Empty    cell.Tally      `json:"empty,omitzero"`
+	// Totals has the last row of each file in which that looks like a total.
+	Totals []cell.Example `json:"totals,omitempty"`
+}
+
+// Add takes in the next chunk's report.
+func (s *Survey) Add(report *Report, origin cell.Origin) {
+	s.Verified++
+	for i, evidence := range report.Evidence {
+		s.Evidence[i].Add(evidence, origin)
+	}
+	s.Rows.add(report.Rows, origin)
+	s.Short.Add(report.Shape.Short.From(origin))
+	s.Empty.Add(report.Shape.Empty.From(origin))
+	if n := len(s.Totals); n > 0 && s.Totals[n-1].File == origin.File && report.Rows.Read > 0 {
+		s.Totals = s.Totals[:n-1]
+	}
+	if report.Shape.Total.Count > 0 {
+		s.Totals = append(s.Totals, report.Shape.Total.From(origin).First)
+	}
+}
+
+// restart keeps only what another pass would not find again: a float is tried just once.
+func (s *Survey) restart() {
+	evidence := make([]cell.Evidence, len(s.Evidence))
+	for i := range evidence {
+		evidence[i].LostAsFloat = s.Evidence[i].LostAsFloat
+	}
+	*s = Survey{Evidence: evidence}
+}
+
+// Describe words a bad row.
+func (p *Plan) Describe(r Reject) string {
+	if r.Column == "" {
+		return fmt.Sprintf("%s: %s", p.Where(r.File, r.Line), r.Reason)
+	}
+	return fmt.Sprintf("%s, column %s: %s", p.Where(r.File, r.Line), r.Column, r.Reason)
+}
+
+// TooManyBadRows is the error for a load with more bad rows than it may have.
+func (p *Plan) TooManyBadRows(first Reject) error {
+	if most := p.Task.Read.MaxRejects; most > 0 {
+		return fmt.Errorf("there are more bad rows than the %d that --max-rejects allows. The first is at %s", most, p.Describe(first))
+	}
+	return fmt.Errorf("%s. To set bad rows aside and load the rest, pass --max-rejects N", p.Describe(first))
+}
+
+// RowsError says why the surveyed rows cannot be loaded, if they cannot.
+func (p *Plan) RowsError() error {
+	rows, write := p.Survey.Rows, p.Task.Write
+	switch {
+	case rows.Fatal != nil:
+		return errors.New(p.Describe(*rows.Fatal))
+	case rows.Rejected > p.Task.Read.MaxRejects:
+		return p.TooManyBadRows(*rows.First)
+	case rows.Read == rows.Rejected && p.Target.Table != nil && write.Mode == task.Truncate && !write.AllowEmpty:
+		return fmt.Errorf("the source has no rows to load, so table %s would be left empty; if that is intended, pass --allow-empty", p.Target.Name)
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+// Package sqlitejobs is the [job.Store] for one machine.
+package sqlitejobs
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/sqlite"
+)
+
+// Store keeps jobs in a SQLite file.
+type Store struct{ db *sql.DB }
+
+// Open opens the file, creating it if need be.
+func Open(ctx context.Context, path string) (*Store, error) {
+	db, err := sql.Open("sqlite", sqlite.URI(path, "busy_timeout(30000)")+"&_txlock=immediate")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	if _, err := db.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS jobs (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL)"); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the job store %s: %w", path, err), db.Close())
+	}
+	return &Store{db: db}, nil
+}
+
+// Close closes the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Create implements [job.Store].
+func (s *Store) Create(ctx context.Context, j job.Job) error {
+	record, err := json.Marshal(j)
+	if err == nil {
+		_, err = s.db.ExecContext(ctx, "INSERT INTO jobs (id, record) VALUES (?, ?)", j.ID, string(record))
+	}
+	return err
+}
+
+const selectJob = "SELECT record FROM jobs WHERE id = ?"
+
+func scan(row interface{ Scan(...any) error }) (j job.Job, err error) {
+	var record []byte
+	if err := row.Scan(&record); errors.Is(err, sql.ErrNoRows) {
+		return j, job.ErrNotFound
+	} else if err != nil {
+		return j, err
+	}
+	if err := json.Unmarshal(record, &j); err != nil {
+		return j, err
+	}
+	if j.Version > job.FormatVersion {
+		return j, fmt.Errorf("job %s was stored by a newer Hoist; upgrade to read it", j.ID)
+	}
+	return j, nil
+}
+
+// Get implements [job.Store].
+func (s *Store) Get(ctx context.Context, id string) (job.Job, error) {
+	return scan(s.db.QueryRowContext(ctx, selectJob, id))
+}
+
+// Update implements [job.Store].
+func (s *Store) Update(ctx context.Context, id string, change func(*job.Job) error) (job.Job, error) {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return job.Job{}, err
+	}
+	defer func() { _ = tx.Rollback() }()
+	j, err := scan(tx.QueryRowContext(ctx, selectJob, id))
+	if err != nil || j.Status != job.Processing {
+		return j, err
+	}
+	if err := change(&j); err != nil {
+		return job.Job{}, err
+	}
+	record, err := json.Marshal(j)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, "UPDATE jobs SET record = ? WHERE id = ?", string(record), id)
+	}
+	if err == nil {
+		err = tx.Commit()
+	}
+	if err != nil {
+		return job.Job{}, err
+	}
+	return j, nil
+}
+
+// List implements [job.Store].
+func (s *Store) List(ctx context.Context, limit int) ([]job.Job, error) {
+	rows, err := s.db.QueryContext(ctx, "SELECT record FROM jobs ORDER BY n DESC LIMIT ?", limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var jobs []job.Job
+	for rows.Next() {
+		j, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs, rows.Err()
+}
