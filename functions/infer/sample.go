@@ -44,7 +44,7 @@ func (s *sample) take(ctx context.Context, env *load.Env, index int, layout csv.
 	}
 	// A row is weighed only once enough others follow it to show that it is no footer.
 	var delayed [][]cell.Value
-	var scratch []byte
+	var scratch cell.Row
 	rows := csv.NewRows(io.LimitReader(text, s.budget+sampleBytes), layout.Format, span)
 	for rows.Next() && rows.Offset() < span.End+sampleBytes {
 		fields := rows.Fields
@@ -57,8 +57,9 @@ func (s *sample) take(ctx context.Context, env *load.Env, index int, layout csv.
 			}
 			fields, delayed = delayed[0], delayed[1:]
 		}
-		for i, field := range fields {
-			scratch, _ = encoders[i].Append(scratch[:0], field, 0)
+		scratch.Bytes = scratch.Bytes[:0]
+		for i := range fields {
+			encoders[i].Append(&scratch, &fields[i])
 		}
 		s.preview(index, fields)
 	}

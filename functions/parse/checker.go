@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,9 +32,10 @@ type column struct {
 type checker struct {
 	report  load.Report
 	out     *output
-	columns []column
-	watched []column
-	scratch []byte
+	columns []*column
+	watched []*column
+	scratch cell.Row
+	verdict verdict
 	// refused is what remains of the target's refusals, and accepted counts the rows that they are numbered among.
 	refused  []target.Refusal
 	accepted int64
@@ -56,7 +58,7 @@ func newChecker(page *load.Page, file *load.File, refused []target.Refusal, out 
 	}
 	rules := mapping.Rules(page.Task, page.Traits, file.Mark())
 	for _, feed := range page.Binding.Feeds {
-		col := column{source: feed.Source, name: page.Binding.Table.Columns[feed.Column].Name, typ: feed.Reading.Type}
+		col := &column{field: -1, source: feed.Source, name: page.Binding.Table.Columns[feed.Column].Name, typ: feed.Reading.Type}
 		if feed.Source == mapping.NoSource {
 			col.fixed, _ = feed.EncodeFixed(page.Task, page.Traits) // A fault is among the binding's problems.
 		} else {
@@ -68,15 +70,18 @@ func newChecker(page *load.Page, file *load.File, refused []target.Refusal, out 
 	// A column that feeds nothing may yet turn out to have values, which would change that.
 	for source, field := range fields {
 		if field >= 0 {
-			c.watched = append(c.watched, column{field: field, source: source, encoder: cell.NewEncoder(cell.Watch, false, rules)})
+			c.watched = append(c.watched, &column{field: field, source: source, encoder: cell.NewEncoder(cell.Watch, false, rules)})
 		}
 	}
 	return c
 }
 
+// absent is the value of a column that the file lacks.
+var absent cell.Value
+
 func (col *column) value(row *csv.Row) cell.Value {
 	if col.field < 0 {
-		return cell.Value{}
+		return absent
 	}
 	return row.Fields[col.field]
 }
@@ -89,71 +94,78 @@ type verdict struct {
 
 func (c *checker) take(row *csv.Row) {
 	c.report.Rows.Read++
+	c.verdict = verdict{}
 	if row.Malformed != "" {
 		c.report.Shaky = true
-		c.reject(row, c.blame(verdict{}, load.Reject{Line: row.Line, Reason: row.Malformed}, true, false))
+		c.blame(load.Reject{Line: row.Line, Reason: row.Malformed}, true, false)
+		c.reject(row)
 		return
 	}
 	// Every value is looked at, even in a bad row, so the evidence is the same under every binding.
-	var v verdict
-	encoded := rowfile.AppendRow(c.out.rows, len(c.columns))
-	for i := range c.columns {
-		col := &c.columns[i]
-		if col.encoder == nil {
-			encoded = append(encoded, col.fixed...)
-			continue
-		}
-		var fault cell.Fault
-		if encoded, fault = col.encoder.Append(encoded, col.value(row), row.Line); fault != 0 {
-			v = c.blameValue(v, row, col, fault)
+	start := len(c.out.Bytes)
+	c.out.Bytes, c.out.Line = rowfile.AppendRow(c.out.Bytes, len(c.columns)), row.Line
+	c.encode(row, c.columns, &c.out.Row)
+	if len(c.watched) > 0 {
+		c.scratch.Bytes, c.scratch.Line = c.scratch.Bytes[:0], row.Line
+		for _, col := range c.watched {
+			col.encoder.Append(&c.scratch, &row.Fields[col.field])
 		}
 	}
-	for i := range c.watched {
-		c.scratch, _ = c.watched[i].encoder.Append(c.scratch[:0], row.Fields[c.watched[i].field], row.Line)
-	}
-	if v.reject == nil {
+	if c.verdict.reject == nil {
 		if len(c.refused) > 0 && c.refused[0].Row == c.accepted {
-			v = c.blameRefusal(row)
+			c.blameRefusal(row)
 		}
 		c.accepted++
 	}
-	switch {
-	case v.reject != nil:
-		c.reject(row, v)
-	case c.discard:
-		c.out.rows = encoded[:0]
-	default:
-		c.out.addRow(encoded)
+	if c.verdict.reject == nil && !c.discard {
+		c.out.endRow()
+		return
+	}
+	if c.out.Bytes = c.out.Bytes[:start]; c.verdict.reject != nil {
+		c.reject(row)
+	}
+}
+
+func (c *checker) encode(row *csv.Row, columns []*column, out *cell.Row) {
+	for _, col := range columns {
+		value := &absent
+		if col.field >= 0 {
+			value = &row.Fields[col.field]
+		} else if col.encoder == nil {
+			out.Bytes = append(out.Bytes, col.fixed...)
+			continue
+		}
+		if fault := col.encoder.Append(out, value); fault != 0 {
+			c.blameValue(row, col, fault)
+		}
 	}
 }
 
 // unworded stands for a bad row that nobody will read about.
 var unworded = &load.Reject{}
 
-func (c *checker) blameValue(v verdict, row *csv.Row, col *column, fault cell.Fault) verdict {
+func (c *checker) blameValue(row *csv.Row, col *column, fault cell.Fault) {
 	// Under a wrong first guess, every row can be bad. Wording each would be slow.
 	if c.overflowed() && !c.thorough && fault.Provisional() && (!fault.Ambiguous() || c.report.Rows.Fatal != nil) {
-		if v.reject == nil {
-			v.reject = unworded
-		}
-		return v
+		c.verdict.reject = cmp.Or(c.verdict.reject, unworded)
+		return
 	}
 	subject := "the value"
 	if value := col.value(row); !value.Blank() {
 		subject = fmt.Sprintf("%q", cell.Excerpt(value.Trimmed()))
 	}
-	return c.blame(v, load.Reject{Line: row.Line, Column: col.name, Reason: subject + " " + fault.Explain(col.typ)}, !fault.Provisional(), fault.Ambiguous())
+	c.blame(load.Reject{Line: row.Line, Column: col.name, Reason: subject + " " + fault.Explain(col.typ)}, !fault.Provisional(), fault.Ambiguous())
 }
 
-func (c *checker) blameRefusal(row *csv.Row) verdict {
+func (c *checker) blameRefusal(row *csv.Row) {
 	refusal := c.refused[0]
 	c.refused = c.refused[1:]
 	reason := fmt.Sprintf("the database refuses the row %q: %s", cell.Excerpt(row.Raw), refusal.Reason)
 	switch {
 	case len(refusal.Key) > 0:
 		var parts []string
-		for i := range c.columns {
-			if col := &c.columns[i]; slices.Contains(refusal.Key, col.name) && col.encoder != nil {
+		for _, col := range c.columns {
+			if slices.Contains(refusal.Key, col.name) && col.encoder != nil {
 				parts = append(parts, fmt.Sprintf("%s = %q", col.name, cell.Excerpt(col.value(row).Trimmed())))
 			}
 		}
@@ -161,11 +173,12 @@ func (c *checker) blameRefusal(row *csv.Row) verdict {
 	case refusal.Conflict:
 		reason += "; keep the earlier row with --on-conflict skip, or this one with --on-conflict replace, and name the columns with --key"
 	}
-	return c.blame(verdict{}, load.Reject{Line: row.Line, Column: refusal.Column, Reason: reason}, true, refusal.Conflict)
+	c.blame(load.Reject{Line: row.Line, Column: refusal.Column, Reason: reason}, true, refusal.Conflict)
 }
 
 // blame adds a fault to a row's verdict. The row is rejected for its first fault, or its first certain one.
-func (c *checker) blame(v verdict, reject load.Reject, certain, fatal bool) verdict {
+func (c *checker) blame(reject load.Reject, certain, fatal bool) {
+	v := &c.verdict
 	if c.thorough {
 		c.report.Rows.AddProblem(load.Problem{Column: reject.Column, Count: 1, Examples: []load.Reject{reject}})
 	}
@@ -176,14 +189,13 @@ func (c *checker) blame(v verdict, reject load.Reject, certain, fatal bool) verd
 		v.reject = &reject
 	}
 	v.certain = v.certain || certain
-	return v
 }
 
 // overflowed means that the load will fail or the chunk be parsed again, so its output is of no use.
 func (c *checker) overflowed() bool { return c.report.Rows.Rejected > c.maxRejects }
 
-func (c *checker) reject(row *csv.Row, v verdict) {
-	rows := &c.report.Rows
+func (c *checker) reject(row *csv.Row) {
+	rows, v := &c.report.Rows, c.verdict
 	if rows.Rejected++; rows.First == nil {
 		rows.First = v.reject
 	}
@@ -196,7 +208,6 @@ func (c *checker) reject(row *csv.Row, v verdict) {
 	case c.thorough:
 	case c.overflowed():
 		c.discard, c.report.Stopped = true, rows.Certain > c.maxRejects
-		c.out.rows = c.out.rows[:0]
 	default:
 		whole := *v.reject
 		whole.Text = string(row.Raw)

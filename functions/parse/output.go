@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"sync"
 
+	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/target"
@@ -13,8 +15,10 @@ import (
 const (
 	flushBytes = 256 << 10
 	// partBytes lets even a file that is one chunk be written on several connections.
-	partBytes = 32 << 20
+	partBytes = 8 << 20
 )
+
+var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, flushBytes+flushBytes/4)) }}
 
 // output writes a chunk's work files. It keeps its first error, and then writes nothing.
 type output struct {
@@ -23,11 +27,12 @@ type output struct {
 	job  string
 	err  error
 
-	// rows holds the encoded rows that are not yet written.
-	rows  []byte
-	part  target.Part
-	file  filestore.Writer
-	parts []target.Part
+	// Row holds the encoded rows that are not yet written.
+	cell.Row
+	buffer *[]byte
+	part   target.Part
+	file   filestore.Writer
+	parts  []target.Part
 
 	rejectsKey  string
 	rejectsFile filestore.Writer
@@ -35,13 +40,12 @@ type output struct {
 }
 
 func newOutput(ctx context.Context, work filestore.Store, job string) *output {
-	return &output{ctx: ctx, work: work, job: job, rows: make([]byte, 0, 32<<10)}
+	buffer := buffers.Get().(*[]byte)
+	return &output{ctx: ctx, work: work, job: job, buffer: buffer, Row: cell.Row{Bytes: *buffer}}
 }
 
-// addRow takes the pending rows with one more appended.
-func (o *output) addRow(rows []byte) {
-	o.rows = rows
-	if o.part.Rows++; len(rows) >= flushBytes {
+func (o *output) endRow() {
+	if o.part.Rows++; len(o.Bytes) >= flushBytes {
 		if o.flush(); o.part.Bytes >= partBytes {
 			o.endPart()
 		}
@@ -49,15 +53,15 @@ func (o *output) addRow(rows []byte) {
 }
 
 func (o *output) flush() {
-	if o.file == nil && o.err == nil && len(o.rows) > 0 {
+	if o.file == nil && o.err == nil && len(o.Bytes) > 0 {
 		o.part.Key = load.WorkKey(o.job, "rows")
 		o.file, o.err = o.work.Create(o.ctx, o.part.Key)
 	}
 	if o.file != nil && o.err == nil {
-		_, o.err = o.file.Write(o.rows)
+		_, o.err = o.file.Write(o.Bytes)
 	}
-	o.part.Bytes += int64(len(o.rows))
-	o.rows = o.rows[:0]
+	o.part.Bytes += int64(len(o.Bytes))
+	o.Bytes = o.Bytes[:0]
 }
 
 func (o *output) endPart() {
@@ -92,6 +96,7 @@ func (o *output) commit() (parts []target.Part, rejects string, err error) {
 
 // close discards what was not committed. Whatever it fails to remove goes with the job's folder.
 func (o *output) close() {
+	buffers.Put(o.buffer)
 	for _, file := range []filestore.Writer{o.file, o.rejectsFile} {
 		if file != nil {
 			_ = file.Close()

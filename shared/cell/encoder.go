@@ -29,6 +29,10 @@ type Rules struct {
 // Encoder checks one column's values, encodes them for a work file, and gathers their evidence.
 type Encoder struct {
 	shortcut shortcut
+	// The shortcut for numbers takes at most this many digits before and after the mark.
+	mostWhole, mostScale int
+	isFloat              bool
+
 	notNull  bool
 	mark     byte
 	order    task.DateOrder
@@ -104,6 +108,15 @@ func (e *Encoder) appendAny(dst []byte, field Value, line int64) ([]byte, Fault)
 		fault |= provisional
 	}
 	return dst, fault
+}
+
+func (e *Encoder) isStatedNull(v []byte) bool {
+	for _, word := range e.rules.Nulls {
+		if word == string(v) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *Encoder) appendNull(dst []byte) ([]byte, Fault) {

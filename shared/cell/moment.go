@@ -1,7 +1,6 @@
 package cell
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/hoist-data/hoist/shared/rowfile"
@@ -92,6 +91,20 @@ func (c *cursor) word() []byte {
 var months = [...]string{"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"}
 var weekdays = [...]string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
 
+// dateInitials has a bit for each second letter that follows a first letter in a month or weekday.
+var dateInitials = func() (initials [26]uint32) {
+	for _, name := range append(months[:], weekdays[:]...) {
+		initials[name[0]-'a'] |= 1 << (name[1] - 'a')
+	}
+	return initials
+}()
+
+// mayStartDate is false for most words, and true for every month and weekday.
+func mayStartDate(v []byte) bool {
+	first, second := v[0]|' '-'a', v[1]|' '-'a'
+	return first < 26 && dateInitials[first]>>second&1 != 0
+}
+
 // name takes one of the names, whole or shortened, and returns its number from 1, or else 0.
 func (c *cursor) name(names []string) int {
 	ahead := *c
@@ -114,7 +127,7 @@ func (c *cursor) skipOrdinal() {
 
 // scan reads a date with an optional time and offset.
 func (m *moment) scan(v []byte) bool {
-	if len(v) < len("1/2/24") || len(v) > 64 || !isDigit(v[len(v)-1]) && bytes.IndexAny(v, "0123456789") < 0 {
+	if len(v) < len("1/2/24") || len(v) > 64 || !isDigit(v[0]) && !mayStartDate(v) {
 		return false
 	}
 	*m = moment{}
@@ -139,7 +152,7 @@ func (m *moment) scan(v []byte) bool {
 }
 
 func (m *moment) scanDate(c *cursor) bool {
-	if c.name(weekdays[:]) > 0 && !c.take(", ") && !c.take(" ") {
+	if !isDigit((*c)[0]) && c.name(weekdays[:]) > 0 && !c.take(", ") && !c.take(" ") {
 		return false
 	}
 	first, firstDigits := c.number(4)

@@ -1,100 +1,204 @@
 package cell
 
 import (
-	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/hoist-data/hoist/shared/rowfile"
 	"github.com/hoist-data/hoist/shared/schema"
 )
 
-// A shortcut encodes a type's usual spelling without classifying it first. It must give the bytes
-// and the evidence that appendAny gives, to which it leaves everything else.
-type shortcut uint8
+// Row is a row being encoded.
+type Row struct {
+	Bytes []byte
+	// Line is where the row stands in its chunk.
+	Line int64
+}
 
-const (
-	noShortcut shortcut = iota
-	integerShortcut
-	decimalShortcut
-	floatShortcut
-	dateShortcut
-	timestampShortcut
-	utcShortcut
-	uuidShortcut
-	booleanShortcut
-	textShortcut
-)
+// A shortcut encodes a type's usual spelling without classifying it first. It must give the value
+// and the evidence that the long way gives, to which it leaves everything else.
+type shortcut func(*Encoder, *Row, *Value) Fault
+
+// Append encodes one value. After a fault, the caller discards the row.
+func (e *Encoder) Append(row *Row, field *Value) Fault { return e.shortcut(e, row, field) }
+
+func longWay(e *Encoder, row *Row, field *Value) (fault Fault) {
+	row.Bytes, fault = e.appendAny(row.Bytes, *field, row.Line)
+	return fault
+}
+
+var shortcuts = map[schema.Kind]shortcut{
+	schema.Integer: plainInteger, schema.Decimal: plainNumber, schema.Float: plainNumber,
+	schema.Date: isoDate, schema.Timestamp: isoTimestamp, schema.TimestampTZ: isoUTC,
+	schema.UUID: plainUUID, schema.Boolean: plainBoolean, schema.Text: plainText,
+}
 
 func (e *Encoder) chooseShortcut() shortcut {
 	t := e.reading.Type
-	if t.Coarseness > 0 || t.Kind == schema.Float && t.Bits == 32 || t.Scale < 0 {
-		return noShortcut
+	chosen := shortcuts[t.Kind]
+	if chosen == nil || t.Coarseness > 0 || t.Kind == schema.Float && t.Bits == 32 || t.Scale < 0 {
+		return longWay
 	}
-	return map[schema.Kind]shortcut{
-		schema.Integer: integerShortcut, schema.Decimal: decimalShortcut, schema.Float: floatShortcut,
-		schema.Date: dateShortcut, schema.Timestamp: timestampShortcut, schema.TimestampTZ: utcShortcut,
-		schema.UUID: uuidShortcut, schema.Boolean: booleanShortcut, schema.Text: textShortcut,
-	}[t.Kind]
+	e.isFloat, e.mostWhole, e.mostScale = t.Kind == schema.Float, wordSize-1, wordSize
+	if t.Precision > 0 {
+		e.mostWhole, e.mostScale = min(e.mostWhole, t.Precision-t.Scale), min(e.mostScale, t.Scale)
+	}
+	if len(e.rules.Nulls) == 0 {
+		return chosen
+	}
+	return func(e *Encoder, row *Row, field *Value) Fault {
+		if e.isStatedNull(field.Bytes) {
+			return longWay(e, row, field)
+		}
+		return chosen(e, row, field)
+	}
 }
 
-// Append encodes one value from the given line. After a fault, the caller discards what was appended.
-func (e *Encoder) Append(dst []byte, field Value, line int64) ([]byte, Fault) {
+// note counts a value.
+func (e *Encoder) note(class Class, row *Row, field *Value) {
+	t := &e.tallies[class]
+	if t.Count++; t.Count == 1 {
+		t.beginAt(row, field)
+	}
+}
+
+//go:noinline
+func (t *Tally) beginAt(row *Row, field *Value) { t.begin(row.Line, field.Bytes) }
+
+func plainInteger(e *Encoder, row *Row, field *Value) Fault {
+	window, length, negative := unsigned(field.Bytes)
+	if length == 0 || length > schema.ShortDigits || window[0] == '0' && length > 1 {
+		return longWay(e, row, field)
+	}
+	var value, high uint64
+	low := lastDigits(word(window[:]), length)
+	if length > wordSize {
+		head := (length - wordSize) & 7
+		high, low = lastDigits(word(window[:]), head), word(window[head:])^'0'*ones
+		value = groupsValue(digitGroups(high)) * 1e8
+	}
+	value = ((value + groupsValue(digitGroups(low))) ^ -negative) + negative
+	if overNine(low)|overNine(high) != 0 || !fitsBits(int64(value), e.reading.Type.Bits) {
+		return longWay(e, row, field)
+	}
+	if e.reading.Type.Bits == 0 {
+		row.Bytes = rowfile.Append64(row.Bytes, value)
+	} else {
+		row.Bytes = appendInteger(row.Bytes, int64(value), e.reading.Type.Bits)
+	}
+	e.note(integer, row, field)
+	return 0
+}
+
+func plainNumber(e *Encoder, row *Row, field *Value) Fault {
+	window, length, negative := unsigned(field.Bytes)
+	if length == 0 {
+		return longWay(e, row, field)
+	}
+	first := word(window[:])
+	wholeDigits := min(bits.TrailingZeros64(overNine(first^'0'*ones))>>3, length)
+	scale, class := 0, integer
+	var fraction uint64
+	if wholeDigits < length {
+		scale, class = length-wholeDigits-1, decimal
+		fraction = firstDigits(word(window[wholeDigits&7+1:]), scale)
+		if scale == 0 || window[wholeDigits&7] != e.mark || overNine(fraction) != 0 {
+			return longWay(e, row, field)
+		}
+	}
+	if wholeDigits == 0 || wholeDigits > e.mostWhole || scale > e.mostScale || wholeDigits > 1 && byte(first) == '0' {
+		return longWay(e, row, field)
+	}
+	if e.rules.Mark == 0 && scale > 0 {
+		if class = markClass(e.mark, mayBeThousands(wholeDigits, scale, byte(first) == '0')); e.reading.Unsure && eitherMark.has(class) {
+			return longWay(e, row, field)
+		}
+	}
+	whole := lastDigits(first, wholeDigits)
+	switch {
+	case e.isFloat:
+		// Both operands are exact, so the quotient is the nearest float.
+		value := float64(groupsValue(digitGroups(whole))*1e8+groupsValue(digitGroups(fraction))) / 1e8
+		row.Bytes = rowfile.Append64(row.Bytes, math.Float64bits(value)|negative<<63)
+	case whole|fraction == 0 && negative != 0:
+		return longWay(e, row, field)
+	case wholeDigits <= 4 && scale <= 4:
+		row.Bytes = rowfile.AppendDecimal4(row.Bytes, negative, uint32(digitGroups(whole>>32|fraction<<32)), scale)
+	default:
+		row.Bytes = rowfile.AppendDecimal8(row.Bytes, negative, digitGroups(whole)<<32|digitGroups(fraction), scale)
+	}
+	e.note(class, row, field)
+	return 0
+}
+
+func isoDate(e *Encoder, row *Row, field *Value) Fault {
+	days, ok := scanISODate(field.Bytes)
+	if !ok || len(field.Bytes) != len("2024-01-31") {
+		return longWay(e, row, field)
+	}
+	row.Bytes = rowfile.Append32(row.Bytes, uint32(days))
+	e.note(dateClass(yearFirst, dateOnly), row, field)
+	return 0
+}
+
+func isoTimestamp(e *Encoder, row *Row, field *Value) Fault {
+	stamp, ok := scanISOTimestamp(field.Bytes)
+	if !ok {
+		return longWay(e, row, field)
+	}
+	row.Bytes = rowfile.Append64(row.Bytes, uint64(stamp))
+	e.note(dateClass(yearFirst, localTime), row, field)
+	return 0
+}
+
+func isoUTC(e *Encoder, row *Row, field *Value) Fault {
 	v := field.Bytes
-	if len(v) == 0 || e.isStatedNull(v) {
-		return e.appendAny(dst, field, line)
+	stamp, ok := scanISOTimestamp(v[:max(len(v)-1, 0)])
+	if !ok || v[len(v)-1] != 'Z' {
+		return longWay(e, row, field)
 	}
-	switch e.shortcut {
-	case integerShortcut:
-		if value, ok := scanPlainInteger(v); ok && fitsBits(value, e.reading.Type.Bits) {
-			e.tallies[integer].Note(line, v)
-			return appendInteger(dst, value, e.reading.Type.Bits), 0
-		}
-	case decimalShortcut, floatShortcut:
-		if out, ok := e.appendPlainNumber(dst, v, line); ok {
-			return out, 0
-		}
-	case dateShortcut:
-		if days, ok := scanISODate(v); ok && len(v) == 10 {
-			e.tallies[dateClass(yearFirst, dateOnly)].Note(line, v)
-			return rowfile.Append32(dst, uint32(days)), 0
-		}
-	case timestampShortcut:
-		if stamp, ok := scanISOTimestamp(v); ok {
-			e.tallies[dateClass(yearFirst, localTime)].Note(line, v)
-			return rowfile.Append64(dst, uint64(stamp)), 0
-		}
-	case utcShortcut:
-		if stamp, ok := scanISOTimestamp(v[:len(v)-1]); ok && v[len(v)-1] == 'Z' {
-			e.tallies[dateClass(yearFirst, withOffset)].Note(line, v)
-			return rowfile.Append64(dst, uint64(stamp)), 0
-		}
-	case uuidShortcut:
-		var id [16]byte
-		if scanUUID(v, &id) {
-			e.tallies[uuid].Note(line, v)
-			return rowfile.AppendBytes(dst, id[:]), 0
-		}
-	case booleanShortcut:
-		if value := string(v) == "true"; value || string(v) == "false" {
-			e.tallies[boolean].Note(line, v)
-			return rowfile.AppendBool(dst, value), 0
-		}
-	case textShortcut:
-		if v[0] > ' ' && v[len(v)-1] > ' ' && (!e.reading.Inferred || plainlyText(v)) {
-			e.tallies[onlyText].Note(line, v)
-			return e.appendText(dst, v)
-		}
-	}
-	return e.appendAny(dst, field, line)
+	row.Bytes = rowfile.Append64(row.Bytes, uint64(stamp))
+	e.note(dateClass(yearFirst, withOffset), row, field)
+	return 0
 }
 
-func (e *Encoder) isStatedNull(v []byte) bool {
-	for _, word := range e.rules.Nulls {
-		if word == string(v) {
-			return true
-		}
+func plainUUID(e *Encoder, row *Row, field *Value) Fault {
+	var id [16]byte
+	if !scanUUID(field.Bytes, &id) {
+		return longWay(e, row, field)
 	}
-	return false
+	row.Bytes = rowfile.AppendBytes(row.Bytes, id[:])
+	e.note(uuid, row, field)
+	return 0
+}
+
+// booleanWords holds true and false, moved to the top of a word.
+var booleanWords = [2]uint64{0x65757274 << 32, 0x65736c6166 << 24}
+
+func plainBoolean(e *Encoder, row *Row, field *Value) Fault {
+	v := field.Bytes
+	if uint(len(v)-4) > 1 || cap(v) < wordSize || (word(v)|' '*ones)<<(uint(64-8*len(v))&63) != booleanWords[len(v)&1] {
+		return longWay(e, row, field)
+	}
+	row.Bytes = rowfile.AppendBool(row.Bytes, len(v) == 4)
+	e.note(boolean, row, field)
+	return 0
+}
+
+func plainText(e *Encoder, row *Row, field *Value) (fault Fault) {
+	v, class := field.Bytes, onlyText
+	switch {
+	case len(v) == 0 || v[0] <= ' ' || v[len(v)-1] <= ' ':
+		return longWay(e, row, field)
+	case !e.reading.Inferred || plainlyText(v):
+	case len(v) > wordSize || cap(v) < wordSize || overNine(lastDigits(word(v), len(v))) != 0:
+		return longWay(e, row, field)
+	case v[0] != '0' || len(v) == 1: // Beside codes such as 00501 there are others such as 10001.
+		class = integer
+	}
+	row.Bytes, fault = e.appendText(row.Bytes, v)
+	e.note(class, row, field)
+	return fault
 }
 
 // plainlyText tells most words from every other class, by their ends alone.
@@ -103,119 +207,11 @@ func plainlyText(v []byte) bool {
 	switch {
 	case v[0] >= 0x80:
 		return true
-	case first-'a' >= 26 || isDigit(last) || len(v) == 36 && v[8] == '-':
+	case first-'a' >= 26:
 		return false
 	case len(v) <= len("infinity"):
-		return first != 't' && first != 'f' && first != 'n' && first != 'i'
+		return first != 't' && first != 'f' && first != 'n' && first != 'i' && !isDigit(last)
 	}
-	// A date that starts with a name and ends in a letter ends in AM, PM, Z, UTC or GMT.
-	last |= ' '
-	return last != 'm' && last != 'z' && last != 'c' && last != 't'
-}
-
-// scanPlainInteger takes at most ShortDigits digits.
-func scanPlainInteger(v []byte) (int64, bool) {
-	sign := int64(1)
-	if v[0] == '-' {
-		sign, v = -1, v[1:]
-	}
-	if len(v) == 0 || len(v) > schema.ShortDigits || v[0] == '0' && len(v) > 1 {
-		return 0, false
-	}
-	var value int64
-	for _, b := range v {
-		if !isDigit(b) {
-			return 0, false
-		}
-		value = value*10 + int64(b-'0')
-	}
-	return sign * value, true
-}
-
-var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-func (e *Encoder) appendPlainNumber(dst, v []byte, line int64) ([]byte, bool) {
-	negative := v[0] == '-'
-	start := 0
-	if negative {
-		start = 1
-	}
-	var whole, fraction uint64
-	i := start
-	for ; i < len(v) && isDigit(v[i]); i++ {
-		whole = whole*10 + uint64(v[i]-'0')
-	}
-	wholeDigits, scale := i-start, 0
-	class := integer
-	if i < len(v) {
-		if scale = len(v) - i - 1; v[i] != e.mark || scale == 0 {
-			return dst, false
-		}
-		for _, b := range v[i+1:] {
-			if !isDigit(b) {
-				return dst, false
-			}
-			fraction = fraction*10 + uint64(b-'0')
-		}
-		if class = decimal; e.rules.Mark == 0 {
-			class = markClass(e.mark, mayBeThousands(wholeDigits, scale, whole == 0))
-		}
-	}
-	t := &e.reading.Type
-	if wholeDigits == 0 || wholeDigits+scale > schema.ShortDigits || wholeDigits > 1 && v[start] == '0' ||
-		e.reading.Unsure && eitherMark.has(class) || t.Precision > 0 && (scale > t.Scale || wholeDigits > t.Precision-t.Scale) {
-		return dst, false
-	}
-	e.tallies[class].Note(line, v)
-	if e.shortcut == decimalShortcut {
-		return rowfile.AppendSmallDecimal(dst, negative && whole|fraction != 0, whole, fraction, scale), true
-	}
-	// Both operands are exact, so the quotient is the nearest float.
-	value := float64(whole*powersOfTen[scale]+fraction) / float64(powersOfTen[scale])
-	if negative {
-		value = -value
-	}
-	return rowfile.Append64(dst, math.Float64bits(value)), true
-}
-
-// digitPairs checks eight bytes against a pattern in which 0 stands for a digit, and returns a word
-// in which each digit's byte holds ten times that digit plus the next.
-func digitPairs(v []byte, pattern, separators uint64) (uint64, bool) {
-	word := binary.LittleEndian.Uint64(v) ^ pattern
-	overNine := (word + 0x7676767676767676 | word) & 0x8080808080808080
-	return word*10 + word>>8, overNine|word&separators == 0
-}
-
-// The patterns 0000-00- and 00:00:00, little-endian.
-const (
-	datePattern, dateSeparators   = 0x2d30302d30303030, 0xff0000ff00000000
-	clockPattern, clockSeparators = 0x30303a30303a3030, 0x0000ff0000ff0000
-)
-
-// scanISODate reads the date at the start of v.
-func scanISODate(v []byte) (days int64, ok bool) {
-	if len(v) < 10 || !isDigit(v[8]) || !isDigit(v[9]) {
-		return 0, false
-	}
-	pairs, ok := digitPairs(v, datePattern, dateSeparators)
-	year, month, day := int(uint8(pairs))*100+int(uint8(pairs>>16)), int(uint8(pairs>>40)), int(v[8]-'0')*10+int(v[9]-'0')
-	return civilDays(year, month, day), ok && validDate(year, month, day)
-}
-
-func scanISOTimestamp(v []byte) (stamp int64, ok bool) {
-	const plain = len("2024-01-31 12:00:00")
-	if len(v) < plain || len(v) > plain+len(".000000") || v[10] != ' ' && v[10] != 'T' {
-		return 0, false
-	}
-	days, dateOK := scanISODate(v)
-	pairs, ok := digitPairs(v[11:], clockPattern, clockSeparators)
-	hour, minute, second := int64(uint8(pairs)), int64(uint8(pairs>>24)), int64(uint8(pairs>>48))
-	stamp = days*rowfile.MicrosPerDay + (hour*3600+minute*60+second)*1e6
-	if len(v) > plain {
-		rest := cursor(v[plain+1:])
-		fraction, digits := rest.number(6)
-		stamp += int64(fraction) * int64(powersOfTen[6-digits])
-		ok = ok && v[plain] == '.' && digits > 0 && len(rest) == 0
-	}
-	return stamp, ok && dateOK && hour < 24 && minute < 60 && second < 60
+	// What else starts with a letter is a UUID, or a date whose digits come after a name.
+	return (len(v) != 36 || v[8] != '-') && !mayStartDate(v)
 }

@@ -60,6 +60,7 @@ type scanner struct {
 	// valid is how far the buffer is known to be UTF-8; special, how far it has no quote or escape.
 	valid, special int
 	unescaped      []byte
+	cuts           [segment + 8]byte
 }
 
 func newScanner(r io.Reader, d Dialect, offset int64) *scanner {

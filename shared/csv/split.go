@@ -2,8 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 
 	"github.com/hoist-data/hoist/shared/cell"
 )
@@ -18,8 +16,8 @@ func (s *scanner) split(data []byte) (length int, lines int64, complete bool) {
 	if s.special <= s.position {
 		s.special = s.position + s.indexSpecial(data)
 	}
-	if s.special >= s.position+end && len(s.Delimiter) == 1 && end < maxFields {
-		s.splitPlain(data[:end])
+	if s.special >= s.position+end && len(s.Delimiter) == 1 && end < maxFields && end+stride <= len(data) {
+		s.splitPlain(data, end)
 		s.raw, s.terminated = data[:end], next > end
 		return next, 1, true
 	}
@@ -44,29 +42,6 @@ func (s *scanner) indexSpecial(data []byte) int {
 		}
 	}
 	return len(data)
-}
-
-// splitPlain splits a line without quotes, looking at eight bytes at a time.
-func (s *scanner) splitPlain(line []byte) {
-	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	delimiter := s.Delimiter[0]
-	fields, start, i := s.fields[:0], 0, 0
-	for ; i+8 <= len(line); i += 8 {
-		word := binary.LittleEndian.Uint64(line[i:]) ^ ones*uint64(delimiter)
-		for hits := ^(word&low7 + low7 | word | low7); hits != 0; hits &= hits - 1 {
-			at := i + bits.TrailingZeros64(hits)>>3
-			fields = append(fields, cell.Value{Bytes: line[start:at]})
-			start = at + 1
-		}
-	}
-	for ; i < len(line); i++ {
-		if line[i] == delimiter {
-			fields = append(fields, cell.Value{Bytes: line[start:i]})
-			start = i + 1
-		}
-	}
-	fields = append(fields, cell.Value{Bytes: line[start:]})
-	s.fields = fields
 }
 
 // parser splits one record that may hold quotes and escapes. Its methods return false when they need more data.

@@ -38,8 +38,9 @@ func encodeLiteral(t task.Task, traits target.Traits, reading cell.Reading, notN
 		value = cell.Value{Bytes: []byte(*text), Quoted: true}
 	}
 	encoder := cell.NewEncoder(reading, notNull, rules)
-	encoded, fault := encoder.Append(nil, value, 0)
-	return encoded, encoder.Evidence(), fault
+	var row cell.Row
+	fault := encoder.Append(&row, &value)
+	return row.Bytes, encoder.Evidence(), fault
 }
 
 // adoptDeclared fits a column of the schema file to the target, and spells its default canonically.

@@ -41,7 +41,7 @@ func copyIn(ctx context.Context, conn *pgconn.PgConn, table string, columns []sc
 }
 
 func (t *transaction) Copy(ctx context.Context, table string, columns []schema.Column, load *target.Load) (int64, error) {
-	return copyIn(ctx, t.tx.Conn().PgConn(), table, columns, load.Readers(ctx, 1)[0])
+	return copyIn(ctx, t.tx.Conn().PgConn(), table, columns, load.AllParts(ctx))
 }
 
 func (*engine) WorthStaging(load *target.Load) bool {
@@ -58,9 +58,14 @@ func (*engine) CreateStaging(ctx context.Context, tx sqltarget.Tx, load *target.
 
 func (e *engine) FillStaging(ctx context.Context, staging schema.TableName, load *target.Load) (int64, error) {
 	group, ctx := errgroup.WithContext(ctx)
+	queue := make(chan *target.PartReader, len(load.Parts))
+	for _, part := range load.EachPart(ctx) {
+		queue <- part
+	}
+	close(queue)
 	var copied atomic.Int64
 	var turnedAway atomic.Pointer[error]
-	for _, rows := range load.Readers(ctx, min(max(runtime.NumCPU(), 2), maxStagingConnections, len(load.Parts))) {
+	for range min(max(runtime.NumCPU(), 2), maxStagingConnections, len(load.Parts)) {
 		group.Go(func() error {
 			conn, err := e.pool.Acquire(ctx)
 			if err != nil {
@@ -69,9 +74,15 @@ func (e *engine) FillStaging(ctx context.Context, staging schema.TableName, load
 				return nil
 			}
 			defer conn.Release()
-			n, err := copyIn(ctx, conn.Conn().PgConn(), e.Name(staging), load.Columns, rows)
-			copied.Add(n)
-			return err
+			// With a commit for each part, one connection flushes the log while the others go on.
+			for part := range queue {
+				n, err := copyIn(ctx, conn.Conn().PgConn(), e.Name(staging), load.Columns, part)
+				if err != nil {
+					return err
+				}
+				copied.Add(n)
+			}
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {

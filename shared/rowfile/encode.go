@@ -7,7 +7,6 @@ package rowfile
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 )
 
 var be = binary.BigEndian
@@ -46,10 +45,11 @@ func AppendParsedJSON(dst, value []byte) []byte {
 
 // AppendBool appends a boolean.
 func AppendBool(dst []byte, value bool) []byte {
+	var b byte
 	if value {
-		return append(dst, 0, 0, 0, 1, 1)
+		b = 1
 	}
-	return append(dst, 0, 0, 0, 1, 0)
+	return append(be.AppendUint32(dst, 1), b)
 }
 
 // Append16 appends a 16-bit integer.
@@ -68,39 +68,19 @@ func Append64(dst []byte, value uint64) []byte {
 // A decimal is four 16-bit numbers (how many base-10000 digits, the weight of the first, the sign,
 // the decimal places shown) and then those digits. Readers accept zeros at either end.
 func appendDecimalHead(dst []byte, count, weight int, sign uint16, scale int) []byte {
-	dst = be.AppendUint32(dst, uint32(8+2*count))
-	return be.AppendUint64(dst, uint64(count)<<48|uint64(uint16(weight))<<32|uint64(sign)<<16|uint64(scale))
+	return be.AppendUint64(be.AppendUint32(dst, uint32(8+2*count)), uint64(count)<<48|uint64(uint16(weight))<<32|uint64(sign)<<16|uint64(scale))
 }
 
-func signOf(isNegative bool) uint16 {
-	if isNegative {
-		return negative
-	}
-	return positive
+// AppendDecimal4 appends a decimal with one base-10000 digit on each side of the point. isNegative is 1 or 0.
+func AppendDecimal4(dst []byte, isNegative uint64, groups uint32, scale int) []byte {
+	const lengthCountWeight = 12<<32 | 2<<16
+	return be.AppendUint64(be.AppendUint64(dst, lengthCountWeight), isNegative*negative<<48|uint64(scale)<<32|uint64(groups))
 }
 
-var padding = [4]uint64{1, 1000, 100, 10}
-
-// AppendSmallDecimal appends whole + fraction/10^scale, for a scale of at most 16.
-func AppendSmallDecimal(dst []byte, isNegative bool, whole, fraction uint64, scale int) []byte {
-	wholeCount := 1
-	for rest := whole; rest >= 10000; rest /= 10000 {
-		wholeCount++
-	}
-	count := wholeCount + (scale+3)>>2
-	fraction *= padding[scale&3]
-	dst = appendDecimalHead(dst, count, wholeCount-1, signOf(isNegative), scale)
-	start := len(dst)
-	dst = slices.Grow(dst, 2*count)[:start+2*count]
-	for i := count - 1; i >= wholeCount; i-- {
-		be.PutUint16(dst[start+2*i:], uint16(fraction%10000))
-		fraction /= 10000
-	}
-	for i := wholeCount - 1; i >= 0; i-- {
-		be.PutUint16(dst[start+2*i:], uint16(whole%10000))
-		whole /= 10000
-	}
-	return dst
+// AppendDecimal8 appends a decimal with two base-10000 digits on each side of the point.
+func AppendDecimal8(dst []byte, isNegative, groups uint64, scale int) []byte {
+	const lengthCountWeight = 16<<32 | 4<<16 | 1
+	return be.AppendUint64(be.AppendUint32(be.AppendUint64(dst, lengthCountWeight), uint32(isNegative*negative<<16)|uint32(scale)), groups)
 }
 
 // AppendDecimal appends digits/10^scale, where digits are ASCII and scale may be negative.
@@ -109,8 +89,17 @@ func AppendDecimal(dst []byte, isNegative bool, digits []byte, scale int) []byte
 	weight := (point+3)>>2 - 1
 	first := point - 4*(weight+1)
 	count := (len(digits) - first + 3) >> 2
-	dst = appendDecimalHead(dst, count, weight, signOf(isNegative), max(scale, 0))
+	sign := uint16(positive)
+	if isNegative {
+		sign = negative
+	}
+	dst = appendDecimalHead(dst, count, weight, sign, max(scale, 0))
 	for at := first; at < len(digits); at += 4 {
+		if at >= 0 && at+4 <= len(digits) {
+			four := digits[at : at+4]
+			dst = be.AppendUint16(dst, uint16(four[0]-'0')*1000+uint16(four[1]-'0')*100+uint16(four[2]-'0')*10+uint16(four[3]-'0'))
+			continue
+		}
 		var group uint16
 		for i := at; i < at+4; i++ {
 			group *= 10

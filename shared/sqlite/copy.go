@@ -25,7 +25,7 @@ const (
 // Copy decodes on one core while SQLite inserts on another.
 func (t *transaction) Copy(ctx context.Context, table string, columns []schema.Column, load *target.Load) (inserted int64, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	parts := load.Readers(ctx, 1)[0]
+	parts := load.AllParts(ctx)
 	defer parts.Close()
 	statementRows := max(statementValues/len(columns), 1)
 	batches := make(chan []driver.NamedValue, 1)

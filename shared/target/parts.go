@@ -15,7 +15,7 @@ import (
 type PartReader struct {
 	ctx   context.Context
 	load  *Load
-	queue <-chan Part
+	parts []Part
 
 	// A driver may still be reading when its caller gives up and closes.
 	mutex  sync.Mutex
@@ -24,18 +24,20 @@ type PartReader struct {
 	err    error
 }
 
-// Readers returns n readers that share out the load's parts. A single reader has them in order.
-func (l *Load) Readers(ctx context.Context, n int) []*PartReader {
-	queue := make(chan Part, len(l.Parts))
-	for _, part := range l.Parts {
-		queue <- part
-	}
-	close(queue)
+// AllParts reads the load's rows in order.
+func (l *Load) AllParts(ctx context.Context) *PartReader {
 	_, bytes := l.Size()
 	job.MeterOf(ctx).Begin(job.Writing, bytes)
-	readers := make([]*PartReader, n)
+	return &PartReader{ctx: ctx, load: l, parts: l.Parts}
+}
+
+// EachPart returns a reader for each part. One that is never read need not be closed.
+func (l *Load) EachPart(ctx context.Context) []*PartReader {
+	_, bytes := l.Size()
+	job.MeterOf(ctx).Begin(job.Writing, bytes)
+	readers := make([]*PartReader, len(l.Parts))
 	for i := range readers {
-		readers[i] = &PartReader{ctx: ctx, load: l, queue: queue}
+		readers[i] = &PartReader{ctx: ctx, load: l, parts: l.Parts[i : i+1]}
 	}
 	return readers
 }
@@ -66,11 +68,11 @@ func (r *PartReader) Read(p []byte) (n int, err error) {
 }
 
 func (r *PartReader) openNext() (err error) {
-	part, ok := <-r.queue
-	if !ok {
+	if len(r.parts) == 0 {
 		return io.EOF
 	}
-	r.unread = part.Bytes
+	part := r.parts[0]
+	r.parts, r.unread = r.parts[1:], part.Bytes
 	r.open, err = r.load.Open(r.ctx, part)
 	return err
 }
