@@ -27,12 +27,34 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	if err != nil {
 		return state, err
 	}
-	if err := h.inspectTarget(ctx, plan); err != nil {
-		return state, err
-	}
 	if plan.Task.Read.Sheet != "" {
 		return state, errors.New("--sheet picks a sheet of a workbook, and delimited text has none")
 	}
+	// Only inspectTarget touches the plan's target, and only readFiles the rest.
+	inspected := make(chan error)
+	go func() { inspected <- h.inspectTarget(ctx, plan) }()
+	evidence, err := h.readFiles(ctx, plan)
+	if inspectErr := <-inspected; inspectErr != nil {
+		return state, inspectErr
+	}
+	if errors.Is(err, csv.ErrEmpty) && plan.Target.Table != nil {
+		err = fmt.Errorf("%w; if that is intended, pass --allow-empty", err)
+	}
+	if err != nil {
+		return state, err
+	}
+	if len(plan.Sources) == 0 && plan.Target.Table == nil && plan.Task.Write.Schema == nil {
+		return state, errors.New("the file is empty, so there are no columns to make a table from")
+	}
+	plan.Survey.Evidence = make([]cell.Evidence, len(plan.Sources))
+	if err := plan.Bind(evidence); err != nil {
+		return state, err
+	}
+	return h.Advance(ctx, plan)
+}
+
+// readFiles returns the evidence of the first rows.
+func (h Handler) readFiles(ctx context.Context, plan *load.Plan) ([]cell.Evidence, error) {
 	columns := newColumns(plan)
 	sample := &sample{plan: plan, budget: sampleBytes}
 	for i := range plan.Files {
@@ -47,25 +69,11 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 			err = sample.take(ctx, h.Env, i, layout)
 		}
 		if err != nil {
-			return state, fileError(plan, i, err)
+			return nil, fmt.Errorf("%s: %w", plan.Files[i].Name, err)
 		}
 	}
 	columns.markMissing()
-	if len(plan.Sources) == 0 && plan.Target.Table == nil && plan.Task.Write.Schema == nil {
-		return state, errors.New("the file is empty, so there are no columns to make a table from")
-	}
-	plan.Survey.Evidence = make([]cell.Evidence, len(plan.Sources))
-	if err := plan.Bind(sample.evidence()); err != nil {
-		return state, err
-	}
-	return h.Advance(ctx, plan)
-}
-
-func fileError(plan *load.Plan, file int, err error) error {
-	if errors.Is(err, csv.ErrEmpty) && plan.Target.Table != nil {
-		err = fmt.Errorf("%w; if that is intended, pass --allow-empty", err)
-	}
-	return fmt.Errorf("%s: %w", plan.Files[file].Name, err)
+	return sample.evidence(), nil
 }
 
 func (h Handler) inspectTarget(ctx context.Context, plan *load.Plan) error {

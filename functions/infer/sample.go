@@ -8,6 +8,7 @@ import (
 	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/mapping"
+	"github.com/hoist-data/hoist/shared/target"
 )
 
 const (
@@ -37,7 +38,7 @@ func (s *sample) take(ctx context.Context, env *load.Env, index int, layout csv.
 	if err != nil {
 		return err
 	}
-	rules := mapping.Rules(s.plan.Task, s.plan.Target.Traits, file.Mark())
+	rules := mapping.Rules(s.plan.Task, target.Traits{}, file.Mark())
 	encoders := make([]*cell.Encoder, layout.Width)
 	for i := range encoders {
 		encoders[i] = cell.NewEncoder(cell.Watch, false, rules)

@@ -28,9 +28,9 @@ func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Ins
 	if len(name.Table) > schema.MaxNameBytes || len(name.Schema) > schema.MaxNameBytes {
 		return target.Inspection{}, fmt.Errorf("PostgreSQL would cut the name %s, as it is over %d bytes; choose another with --table", name, schema.MaxNameBytes)
 	}
-	conn, err := e.pool.Acquire(ctx)
+	conn, err := e.acquire(ctx)
 	if err != nil {
-		return target.Inspection{}, classify(err)
+		return target.Inspection{}, err
 	}
 	defer conn.Release()
 	lower := schema.TableName{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}

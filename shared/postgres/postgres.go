@@ -24,7 +24,12 @@ const (
 	maxConnections = 16
 )
 
-type engine struct{ pool *pgxpool.Pool }
+type engine struct {
+	pool *pgxpool.Pool
+	// dialled is closed once the first connection is made, or has failed.
+	dialled chan struct{}
+	cancel  context.CancelFunc
+}
 
 // Open returns the target at a postgres:// URL.
 func Open(address string) (target.Target, error) {
@@ -54,10 +59,31 @@ func Open(address string) (target.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sqltarget.Target{Engine: &engine{pool: pool}}, nil
+	// Connecting is a good part of a small load's time, so it starts now. If it fails, it will again for whoever needs it.
+	ctx, cancel := context.WithCancel(context.Background())
+	e := &engine{pool: pool, dialled: make(chan struct{}), cancel: cancel}
+	go func() {
+		defer close(e.dialled)
+		if conn, err := pool.Acquire(ctx); err == nil {
+			conn.Release()
+		}
+	}()
+	return &sqltarget.Target{Engine: e}, nil
 }
 
-func (e *engine) Close() { e.pool.Close() }
+func (e *engine) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	select {
+	case <-e.dialled:
+	case <-ctx.Done():
+	}
+	conn, err := e.pool.Acquire(ctx)
+	return conn, classify(err)
+}
+
+func (e *engine) Close() {
+	e.cancel()
+	e.pool.Close()
+}
 
 // The error codes that Hoist acts on.
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/hoist-data/hoist/shared/task"
 )
 
-// Opener makes a target from its address, without connecting. Its errors hold no secret.
+// Opener makes a target from its address, without waiting to connect. Its errors hold no secret.
 type Opener func(address string) (Target, error)
 
 // Pool opens each address once, so the steps that share a process share its connections.
