@@ -15,7 +15,7 @@ import (
 const (
 	flushBytes = 256 << 10
 	// partBytes lets even a file that is one chunk be written on several connections.
-	partBytes = 8 << 20
+	partBytes = 13 << 20
 )
 
 var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, flushBytes+flushBytes/4)) }}

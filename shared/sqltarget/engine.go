@@ -64,10 +64,15 @@ type Stager interface {
 	// WorthStaging reports whether the load is large enough.
 	WorthStaging(load *target.Load) bool
 	// CreateStaging makes an empty, keyless table of the load's shape, under a name that Sweep finds.
-	CreateStaging(ctx context.Context, tx Tx, load *target.Load) (schema.TableName, error)
-	FillStaging(ctx context.Context, staging schema.TableName, load *target.Load) (rows int64, err error)
-	// Promote makes the staging table the load's table.
-	Promote(ctx context.Context, tx Tx, staging schema.TableName, table schema.Table) error
+	CreateStaging(ctx context.Context, tx Tx, load *target.Load) (Staging, error)
+}
+
+// Staging is a table that no one else knows of yet.
+type Staging interface {
+	// Fill copies all the load's rows in.
+	Fill(ctx context.Context) error
+	// Promote makes it the load's table.
+	Promote(ctx context.Context, tx Tx) error
 }
 
 // Scratch is the temporary table in which rows are compared.

@@ -22,6 +22,8 @@ const (
 	aborted   = "aborted"
 )
 
+var errLedgerRowLeft = flow.Transient(errors.New("the job's row left the ledger while it was being read"))
+
 // LedgerName is where the claim is recorded.
 func LedgerName(claim job.Claim) schema.TableName {
 	return schema.TableName{Schema: cmp.Or(claim.LedgerSchema, claim.Schema), Table: "_hoist_ledger"}
@@ -49,7 +51,7 @@ func (t *Target) claim(ctx context.Context, tx Tx, claim job.Claim, outcome stri
 		[]any{claim.Job, tableOf(claim), claim.IdempotencyKey},
 		&r.Job, &outcome, &r.Counts.Read, &r.Counts.Inserted, &r.Counts.Updated, &r.Counts.Skipped, &r.Counts.Rejected)
 	if err == nil && !found {
-		err = flow.Transient(errors.New("the job's row left the ledger while it was being read"))
+		err = errLedgerRowLeft
 	}
 	r.Committed = outcome == committed
 	return &r, err

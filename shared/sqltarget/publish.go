@@ -2,6 +2,7 @@ package sqltarget
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -151,30 +152,29 @@ func (t *Target) publishStaged(ctx context.Context, stager Stager, load *target.
 	if err != nil {
 		return target.Receipt{}, err
 	}
-	var counts job.Counts
-	var fillErr error
-	if staging != (schema.TableName{}) {
-		counts.Inserted, fillErr = stager.FillStaging(ctx, staging, load)
+	if staging != nil {
+		err = staging.Fill(ctx)
 	}
 	// Filling also fails when a twin has published and swept, so the ledger has the last word.
 	return t.publish(ctx, load, func(ctx context.Context, tx Tx, load *target.Load) (job.Counts, error) {
-		if fillErr != nil {
-			return counts, fillErr
+		if err != nil || staging == nil {
+			return job.Counts{}, cmp.Or(err, errLedgerRowLeft)
 		}
-		return counts, stager.Promote(ctx, tx, staging, load.Table)
+		rows, _ := load.Size()
+		return job.Counts{Inserted: rows}, staging.Promote(ctx, tx)
 	})
 }
 
 // createStaging holds the claim meanwhile, so no table appears after the transaction that ends the
-// job has swept. It returns no name if the job has ended.
-func (t *Target) createStaging(ctx context.Context, stager Stager, load *target.Load) (schema.TableName, error) {
+// job has swept. It returns nil if the job has ended.
+func (t *Target) createStaging(ctx context.Context, stager Stager, load *target.Load) (Staging, error) {
 	tx, err := t.Begin(ctx)
 	if err != nil {
-		return schema.TableName{}, err
+		return nil, err
 	}
 	defer tx.Close()
 	if earlier, err := t.claim(ctx, tx, load.Claim, committed); err != nil || earlier != nil {
-		return schema.TableName{}, err
+		return nil, err
 	}
 	staging, err := stager.CreateStaging(ctx, tx, load)
 	if err != nil {
