@@ -13,7 +13,7 @@ import (
 )
 
 // failureTimeout bounds the failure step. A job that it cannot end is left to the reaper.
-const failureTimeout = 30 * time.Second
+const failureTimeout = 10 * time.Second
 
 // Runner walks a flow in this process.
 type Runner struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -122,6 +123,9 @@ func defaultTable(sources []string) string {
 	var common []string
 	for i, source := range sources {
 		name := path.Base(filepath.ToSlash(task.Redact(source)))
+		if unescaped, err := url.PathUnescape(name); err == nil && (task.Place{Address: source}).Scheme() != "" {
+			name = unescaped
+		}
 		for slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, strings.ToLower(path.Ext(name))) {
 			name = strings.TrimSuffix(name, path.Ext(name))
 		}

@@ -42,15 +42,18 @@ type checker struct {
 
 	maxRejects int64
 	// thorough is for a dry run, which reads on to report every problem.
-	thorough bool
+	thorough    bool
+	resolvesKey bool
 	// discard is set when the rows will not be written.
 	discard bool
 }
 
 func newChecker(page *load.Page, file *load.File, refused []target.Refusal, out *output) *checker {
 	c := &checker{out: out, refused: refused, maxRejects: page.Task.Read.MaxRejects, thorough: page.Task.ChecksOnly()}
+	c.resolvesKey = page.Task.Write.Updates() || page.Task.Write.KeepsOneOfRepeats()
 	c.report.Evidence = make([]cell.Evidence, page.Sources)
-	targetJudges := slices.ContainsFunc(page.Binding.Columns(), func(c schema.Column) bool { return c.Native.Cast })
+	targetJudges := len(page.Binding.Key)+len(page.Binding.Table.PrimaryKey) > 0 ||
+		slices.ContainsFunc(page.Binding.Columns(), func(c schema.Column) bool { return c.Native.Cast })
 	c.discard = page.Task.Action != task.Load || c.thorough && !targetJudges
 	fields := slices.Repeat([]int{-1}, page.Sources)
 	for field := range file.Format.Width {
@@ -170,6 +173,8 @@ func (c *checker) blameRefusal(row *csv.Row) {
 			}
 		}
 		reason = fmt.Sprintf("the key %s %s", strings.Join(parts, ", "), refusal.Reason)
+	case refusal.Conflict && c.resolvesKey:
+		reason += "; this is not the key that the load goes by, which --key can change"
 	case refusal.Conflict:
 		reason += "; keep the earlier row with --on-conflict skip, or this one with --on-conflict replace, and name the columns with --key"
 	}

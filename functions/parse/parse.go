@@ -38,7 +38,7 @@ func (h Handler) Handle(ctx context.Context, item flow.Item) (string, error) {
 }
 
 func (h Handler) parse(ctx context.Context, page *load.Page, file *load.File, chunk load.Chunk) (*load.Report, error) {
-	end, tooShort, err := h.findFooter(ctx, page, file, chunk)
+	footer, err := h.findFooter(ctx, page, file, chunk)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +47,8 @@ func (h Handler) parse(ctx context.Context, page *load.Page, file *load.File, ch
 		return nil, err
 	}
 	var content io.Reader = text
-	if end >= 0 {
-		content = io.LimitReader(text, end-chunk.From())
+	if footer != nil {
+		content = io.LimitReader(text, footer.Offset-chunk.From())
 	}
 	out := newOutput(ctx, h.Work, page.Job)
 	defer out.close()
@@ -61,7 +61,9 @@ func (h Handler) parse(ctx context.Context, page *load.Page, file *load.File, ch
 	report.Shape, err = rows.Finish()
 	if report.Failure, _ = errors.AsType[*csv.Error](err); report.Failure != nil {
 		report.Stopped, err = true, nil
-	} else if tooShort {
+	} else if footer != nil && (footer.Whole || chunk.First) {
+		report.Footer = footer.Text
+	} else if footer != nil {
 		report.Failure = &csv.Error{Reason: "the rows that --skip-footer names take more than 1 MiB, which is the limit"}
 	}
 	report.Began, report.Reached, report.Lines = report.Shape.Began, report.Shape.Reached, report.Shape.Lines
@@ -73,18 +75,18 @@ func (h Handler) parse(ctx context.Context, page *load.Page, file *load.File, ch
 	return report, err
 }
 
-// findFooter returns the offset at which the chunk's footer starts, or -1.
-func (h Handler) findFooter(ctx context.Context, page *load.Page, file *load.File, chunk load.Chunk) (offset int64, tooShort bool, err error) {
+// findFooter returns nil unless the chunk ends in one.
+func (h Handler) findFooter(ctx context.Context, page *load.Page, file *load.File, chunk load.Chunk) (*csv.Footer, error) {
 	if page.Task.Read.SkipFooter == 0 || !chunk.Last {
-		return -1, false, nil
+		return nil, nil
 	}
 	text, err := h.OpenRange(ctx, file, page.Task.Read.Encoding, chunk.Range, 0)
 	if err != nil {
-		return 0, false, err
+		return nil, err
 	}
-	offset, enough, err := csv.FooterStart(text, file.Format, chunk.Range, page.Task.Read.SkipFooter)
+	footer, err := csv.FindFooter(text, file.Format, chunk.Range, page.Task.Read.SkipFooter)
 	if _, unreadable := errors.AsType[*csv.Error](err); unreadable {
-		return -1, false, text.Close() // Parsing meets the same error, and reports it.
+		return nil, text.Close() // Parsing meets the same error, and reports it.
 	}
-	return offset, !enough && !chunk.First, cmp.Or(text.Close(), err)
+	return &footer, cmp.Or(text.Close(), err)
 }

@@ -84,7 +84,7 @@ func (s *arrayScanner) element(depth int) (fault Fault) {
 	}
 	start := len(s.elements)
 	s.elements, fault = s.encoder.appendAny(s.elements, Value{Bytes: text, Quoted: true}, s.line)
-	if fault == 0 && s.elements[start] == 0xff { // Only NULL itself means NULL in an array.
+	if fault == 0 && rowfile.Payload(s.elements[start:]) == nil { // Only NULL itself means NULL in an array.
 		return wrongType
 	}
 	return fault

@@ -53,6 +53,7 @@ const (
 	json
 	clock
 	shortClock // 1:30 may be a score or a duration
+	tooFine    // a time with digits past the microsecond
 
 	integer
 	decimal       // 1e-5, or any decimal whose mark is known
@@ -101,6 +102,9 @@ func LooksTyped(value []byte) bool {
 	return class != onlyText && class != missingWord
 }
 
+// LooksMissing reports whether a value is empty, or a word such as NA.
+func LooksMissing(value []byte) bool { return len(value) == 0 || classifyWord(value) == missingWord }
+
 // classify takes a value that is not empty. It leaves a number in n.
 func (c Conventions) classify(v []byte, n *number) Class {
 	switch first := v[0]; {
@@ -129,7 +133,10 @@ func (c Conventions) classify(v []byte, n *number) Class {
 	if m.scan(v) {
 		return m.class(c.Order)
 	}
-	if isDigit(v[0]) && m.scanClockAlone(v) && !m.finer {
+	if isDigit(v[0]) && m.scanClockAlone(v) {
+		if m.finer {
+			return tooFine
+		}
 		if m.terse {
 			return shortClock
 		}

@@ -107,11 +107,7 @@ func (e *Encoder) appendMoment(dst, v []byte, line int64) ([]byte, Fault) {
 		micros, change := e.roundMicros(&m)
 		return rowfile.Append64(dst, uint64(micros)), e.coerce(change, v, line)
 	}
-	if len(v) == len("20240131") && isDigit(v[4]) && isDigit(v[2]) {
-		if !m.scan([]byte{v[0], v[1], v[2], v[3], '-', v[4], v[5], '-', v[6], v[7]}) && !m.scan(v) {
-			return dst, wrongType
-		}
-	} else if !m.scan(v) {
+	if !m.scan(v) && !m.scanCompact(v, e.rules.Order != "") {
 		return appendEndless(dst, v, kind)
 	}
 	days, fault := e.resolveDate(&m, v, line)

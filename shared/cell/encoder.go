@@ -51,7 +51,7 @@ func NewEncoder(reading Reading, notNull bool, rules Rules) *Encoder {
 		e.mark = ','
 	}
 	e.mark = cmp.Or(rules.Mark, e.mark)
-	if reading.Type.Kind == schema.Array {
+	if reading.Type.Element != nil {
 		rules.Mark, rules.Nulls = '.', nil
 		e.element = NewEncoder(Reading{Type: *reading.Type.Element, Unsure: true}, false, rules)
 	}
@@ -162,6 +162,8 @@ func (e *Encoder) appendTyped(dst, v []byte, class Class, line int64) ([]byte, F
 		return appendUUID(dst, v)
 	case schema.Integer, schema.Decimal, schema.Float:
 		return e.appendNumber(dst, v, class, line)
+	case schema.Range:
+		return e.appendRange(dst, v, line)
 	case schema.Array:
 		return e.appendArray(dst, v, line)
 	}

@@ -156,6 +156,8 @@ func WhyText(e *Evidence) (reason string, first Example, ok bool) {
 		return "", Example{}, false
 	case (seen.within(withPoint) || seen.within(withComma)) && markUnknown(seen):
 		return "could have a decimal mark or a thousands separator; state the mark with --decimal", e.tally(eitherMark).First, true
+	case seen.has(tooFine) && seen.within(anyDate|setOf(tooFine, clock, shortClock)):
+		return "is finer than the microseconds that a time keeps; to round it, declare the column in a --schema file and pass --coerce", e.tally(setOf(tooFine)).First, true
 	case seen.within(anyDate) && seen.meets(datesIn(shortYear)):
 		return "has a two-digit year; --date-order dmy or mdy reads such dates, as years from 1969 to 2068", e.tally(datesIn(shortYear)).First, true
 	case seen.within(anyDate) && orderUnknown(seen):

@@ -44,7 +44,7 @@ type moment struct {
 	offsetSeconds    int
 	// finer means that digits past the microsecond are not all zero; roundsUp, that they make half of one.
 	finer, roundsUp bool
-	// terse is 1:30 or 2024.1.5, which are a time and a date only where one is expected.
+	// terse is 1:30, 2024.1.5 or 1234-5-6, which are a time and a date only where one is expected.
 	terse bool
 }
 
@@ -141,14 +141,21 @@ func (m *moment) scan(v []byte) bool {
 	if !c.take(", ") && c.takeOneOf("T t") == 0 {
 		return false
 	}
-	terse := m.terse
+	terse, clock := m.terse, v[len(v)-len(c)-1:]
 	ok := m.scanClock(&c)
 	m.detail, m.terse = localTime, terse
 	if ok && len(c) > 0 {
-		m.detail = withOffset
+		// 10:00-11:00 is more often a span of time.
+		m.detail, m.terse = withOffset, terse || clock[0] == ' ' && c[0] == '-' && len(clock)-len(c) <= len(" 10:00")
 		ok = m.scanOffset(&c)
 	}
 	return ok && len(c) == 0
+}
+
+// scanCompact reads 20240131 and, if the order is stated, 31012024 or 01312024.
+func (m *moment) scanCompact(v []byte, orderStated bool) bool {
+	return len(v) == 8 && (m.scan([]byte{v[0], v[1], v[2], v[3], '-', v[4], v[5], '-', v[6], v[7]}) ||
+		orderStated && m.scan([]byte{v[0], v[1], '/', v[2], v[3], '/', v[4], v[5], v[6], v[7]}))
 }
 
 func (m *moment) scanDate(c *cursor) bool {
@@ -188,6 +195,7 @@ func (m *moment) scanDate(c *cursor) bool {
 	}
 	m.byNumbers = true
 	asDayFirst, asMonthFirst := validDate(m.year, m.month, m.day), validDate(m.year, m.day, m.month)
+	m.terse = unlikelyYear(m.year) && firstDigits+secondDigits < 4
 	switch {
 	case m.order == shortYear:
 		m.terse = separator == '.' && firstDigits+secondDigits < 4
@@ -220,9 +228,11 @@ func (m *moment) scanYearFirst(c *cursor, year int) bool {
 		return false
 	}
 	m.day, dayDigits = c.number(2)
-	m.terse = separator == '.' && monthDigits+dayDigits < 4
+	m.terse = monthDigits > 0 && monthDigits+dayDigits < 4 && (separator == '.' || unlikelyYear(year))
 	return validDate(m.year, m.month, m.day)
 }
+
+func unlikelyYear(year int) bool { return year < 1500 || year > 2500 }
 
 // centuryPivot is POSIX's: 69 is 1969, and 68 is 2068.
 const centuryPivot = 69
@@ -309,8 +319,10 @@ func (m *moment) scanOffset(c *cursor) bool {
 // class applies the order that the user stated, if any.
 func (m *moment) class(stated task.DateOrder) Class {
 	switch {
-	case m.finer || m.terse:
+	case m.terse:
 		return onlyText
+	case m.finer:
+		return tooFine
 	case stated == "":
 		return dateClass(m.order, m.detail)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -18,33 +19,42 @@ const sampleRows = 200
 
 // shape is what detection needs to know of one record.
 type shape struct {
-	width, used, filled, typed, quoted int
-	flawed                             bool
-	// startsTyped is about the first value.
-	startsTyped bool
+	width, used, filled, quoted int
+	// These have a bit for each of the first 64 columns that holds a typed value, a year, or text.
+	typed, years, words uint64
+	flawed, multiline   bool
+	startsBlank         bool
 	// wordy means that it has a space or a colon, as titles do; prose, a space after every delimiter.
 	wordy, prose bool
 }
 
-func (s shape) blank() bool { return s.filled == 0 && !s.flawed }
+func (s shape) blank() bool       { return s.filled == 0 && !s.flawed }
+func (s shape) startsTyped() bool { return s.typed&1 != 0 }
 
 func shapeOf(r *record) shape {
-	s := shape{width: len(r.fields), used: used(r.fields, false), flawed: r.flaw != 0, wordy: bytes.ContainsAny(r.raw, " :#"), prose: true}
-	if r.blank() {
-		return s
+	s := shape{
+		width: len(r.fields), used: used(r.fields, false), flawed: r.flaw != 0, multiline: bytes.ContainsAny(r.raw, "\r\n"),
+		wordy: bytes.ContainsAny(r.raw, " :#"), prose: true,
 	}
 	for i, field := range r.fields {
 		s.prose = s.prose && (i == 0 || bytes.HasPrefix(field.Bytes, []byte(" ")))
 		if field.Blank() {
+			s.startsBlank = s.startsBlank || i == 0
 			continue
 		}
 		s.filled++
 		if field.Quoted {
 			s.quoted++
 		}
-		if cell.LooksTyped(field.Trimmed()) {
-			s.typed++
-			s.startsTyped = s.startsTyped || i == 0
+		switch value := field.Trimmed(); {
+		case i >= 64:
+		case cell.LooksTyped(value):
+			s.typed |= 1 << i
+			if len(value) == 4 && string(value) >= "1900" && string(value) <= "2100" {
+				s.years |= 1 << i
+			}
+		case !cell.LooksMissing(value):
+			s.words |= 1 << i
 		}
 	}
 	return s
@@ -58,7 +68,7 @@ type candidate struct {
 	first, titles int
 	width         int
 	flaws         int
-	// misfit is the share of the table's rows that lack its width, and typed the share of values that are not text.
+	// misfit is the share of the table's rows that cannot be its own, and typed the share of values that are not text.
 	misfit, typed float64
 	// unsplit is a separator that every line of a one-column file holds.
 	unsplit string
@@ -118,7 +128,9 @@ func (s sample) chooseDelimiter(d Dialect, options task.Reading, firstKnown bool
 		return s.try(d, options.NoHeader, firstKnown)
 	}
 	return slices.MinFunc(tables, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.misfit, b.misfit), cmp.Compare(a.titles, b.titles), cmp.Compare(b.typed, a.typed))
+		// Splitting at decimal commas makes numbers too, so only a clear lead in types beats the order of preference.
+		const clearLead = 0.2
+		return cmp.Or(cmp.Compare(a.misfit, b.misfit), cmp.Compare(a.titles, b.titles), int((b.typed-a.typed)/clearLead))
 	})
 }
 
@@ -146,7 +158,7 @@ func (s sample) try(d Dialect, noHeader, firstKnown bool) candidate {
 	c.titles = filled - countFilled(c.rows[c.first:])
 	c.width = c.rows[c.first].width
 	if noHeader {
-		c.width = commonest(c.rows[c.first:], func(row shape) int { return row.width })
+		c.width = commonestWidth(c.rows[c.first:])
 	}
 	c.score()
 	return c
@@ -158,25 +170,20 @@ func (c *candidate) score() {
 		if row.blank() {
 			continue
 		}
-		rows, typed, values = rows+1, typed+float64(row.typed), values+float64(row.filled)
+		rows, typed, values = rows+1, typed+float64(bits.OnesCount64(row.typed)), values+float64(min(row.filled, 64))
 		switch {
 		case row.flawed:
 			c.flaws++
 			misfits++
 		case row.used > c.width || row.width == 1 && c.width > 1:
 			misfits++
-		case row.width < c.width:
-			misfits += 0.5
 		}
 	}
 	c.misfit, c.typed = misfits/rows, typed/max(values, 1)
 }
 
-func (c candidate) quotedRows() (n int) {
-	for _, row := range c.rows {
-		n += min(row.quoted, 1)
-	}
-	return n
+func (c candidate) quotedRows() int {
+	return count(c.rows, func(row shape) bool { return row.quoted > 0 })
 }
 
 // showsItsQuote reports whether apostrophes are quotes here, and not part of a few values.
@@ -184,8 +191,15 @@ func (c candidate) showsItsQuote(usual candidate) bool {
 	if c.flaws > 0 || c.quotedRows() == 0 || c.misfit > usual.misfit {
 		return false
 	}
+	if c.rows[c.first].quoted > 0 {
+		return true
+	}
+	// Apostrophes that happen to pair up would join rows.
+	if slices.ContainsFunc(c.rows, func(row shape) bool { return row.multiline }) && c.misfit == usual.misfit {
+		return false
+	}
 	dataRows := countFilled(c.rows[c.first+1:])
-	return c.misfit < usual.misfit || c.width > usual.width || c.rows[c.first].quoted > 0 || dataRows > 1 && c.quotedRows() == dataRows
+	return c.misfit < usual.misfit || c.width > usual.width || dataRows > 1 && c.quotedRows() == dataRows
 }
 
 func (s sample) commonSeparator(c candidate) string {
@@ -214,5 +228,15 @@ func (c candidate) warnings(options task.Reading) (warnings []string) {
 
 // headerLooksLikeData also holds for country,2023,2024, which is why it only warns.
 func (c candidate) headerLooksLikeData() bool {
-	return c.first < len(c.rows) && c.rows[c.first].typed > 0
+	return c.first < len(c.rows) && c.rows[c.first].typed != 0
+}
+
+// usedBelow is how many columns the row after the header fills.
+func (c candidate) usedBelow() int {
+	for _, row := range c.rows[min(c.first+1, len(c.rows)):] {
+		if !row.blank() {
+			return min(row.used, c.width)
+		}
+	}
+	return 0
 }

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -43,11 +42,7 @@ func Describe(open func() (io.Reader, error), options task.Reading) (Layout, err
 	if err != nil {
 		return Layout{}, err
 	}
-	skip := max(options.HeaderRow-1, 0)
-	if options.NoHeader {
-		skip = max(options.StartRow-1, 0)
-	}
-	sample, err := takeSample(r, skip)
+	sample, err := takeSample(r, options)
 	if err != nil {
 		return Layout{}, err
 	}
@@ -74,6 +69,9 @@ func Describe(open func() (io.Reader, error), options task.Reading) (Layout, err
 		layout.Header = make([]string, layout.Width)
 	} else if best.headerLooksLikeData() {
 		layout.Warnings = append(layout.Warnings, fmt.Sprintf("the header (row %d) looks like data; if it is, pass --no-header", layout.HeaderRow))
+	}
+	if !options.NoHeader && (layout.Width-layout.Unnamed)*2 < best.usedBelow() {
+		layout.Warnings = append(layout.Warnings, fmt.Sprintf("the header (row %d) names few of the columns; if it is a title, pass --header-row", layout.HeaderRow))
 	}
 	if layout.Width > MaxColumns {
 		return Layout{}, fmt.Errorf("the file has %d columns, and the limit is %d; check --delimiter", layout.Width, MaxColumns)
@@ -119,7 +117,10 @@ func (l *Layout) walk(s *scanner, startRow int) error {
 	return nil
 }
 
-const maxHeadingBytes = 4096
+const (
+	maxHeadingBytes = 4096
+	notText         = "the file starts with NUL bytes, so it is binary, or UTF-16 without a byte-order mark; if so, pass --encoding utf-16le or utf-16be"
+)
 
 func (l *Layout) takeHeader(header *record) error {
 	fail := func(reason string) error { return &Error{Line: header.line, Reason: reason} }
@@ -137,7 +138,7 @@ func (l *Layout) takeHeader(header *record) error {
 	for _, field := range header.fields[:l.Width] {
 		heading := bytes.TrimSpace(field.Trimmed())
 		if bytes.IndexByte(heading, 0) >= 0 {
-			return fail("the header holds NUL bytes, so the file is binary, or UTF-16 without a byte-order mark; if so, pass --encoding utf-16le")
+			return fail(notText)
 		}
 		if len(heading) > maxHeadingBytes {
 			return fail(fmt.Sprintf("a heading is longer than %d bytes, which is the limit; check --delimiter and --no-header", maxHeadingBytes))
@@ -155,41 +156,45 @@ type sample struct {
 	text []byte
 	// whole means that the file ends with the sample.
 	whole bool
-	// skipped counts the lines before it.
+	// skipped counts the rows before it.
 	skipped int
 	cr      bool
 	// hinted is the delimiter that a sep= line names.
 	hinted string
 }
 
-func takeSample(r io.Reader, skip int) (sample, error) {
-	head, err := io.ReadAll(io.LimitReader(r, bufferSize))
-	if err != nil {
-		return sample{}, err
+func takeSample(r io.Reader, options task.Reading) (sample, error) {
+	var s sample
+	if err := s.read(r); err != nil {
+		return s, err
 	}
-	s := sample{text: head, whole: len(head) < bufferSize, cr: endsLinesWithCR(head)}
-	if hint := separatorHint.FindSubmatch(head); hint != nil {
-		s.hinted, skip = string(hint[1]), max(skip, 1)
+	if at := bytes.IndexByte(s.text, '\n'); bytes.HasPrefix(s.text, []byte{0}) || at >= 0 && at%2 == 0 && bytes.HasPrefix(s.text[at:], []byte("\n\x00")) {
+		return s, &Error{Reason: notText}
 	}
-	if skip == 0 {
+	s.cr, s.skipped = endsLinesWithCR(s.text), max(options.HeaderRow-1, 0)
+	if options.NoHeader {
+		s.skipped = max(options.StartRow-1, 0)
+	}
+	if hint := separatorHint.FindSubmatch(s.text); hint != nil {
+		s.hinted, s.skipped = string(hint[1]), max(s.skipped, 1)
+	}
+	if s.skipped == 0 {
 		return s, nil
 	}
-	rest := bufio.NewReader(io.MultiReader(bytes.NewReader(head), r))
-	lineBreak := byte('\n')
-	if s.cr {
-		lineBreak = '\r'
+	// The rows above the table are counted in the dialect that the file's start suggests.
+	above := newScanner(io.MultiReader(bytes.NewReader(s.text), r), s.detect(options, false).dialect, 0)
+	for row := 0; row < s.skipped && above.next(); {
+		row++
 	}
-	for s.skipped < skip && (err == nil || errors.Is(err, bufio.ErrBufferFull)) {
-		if _, err = rest.ReadSlice(lineBreak); err == nil {
-			s.skipped++
-		}
+	return s, cmp.Or(above.err, s.read(io.MultiReader(bytes.NewReader(above.buffer[above.position:]), above.reader)))
+}
+
+func (s *sample) read(r io.Reader) (err error) {
+	s.text, err = io.ReadAll(io.LimitReader(r, bufferSize))
+	if s.whole = len(s.text) < bufferSize; s.whole {
+		s.text = bytes.TrimSuffix(s.text, endOfDOSFile)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return sample{}, err
-	}
-	s.text, err = io.ReadAll(io.LimitReader(rest, bufferSize))
-	s.whole = len(s.text) < bufferSize
-	return s, err
+	return err
 }
 
 // endsLinesWithCR reports whether the first line break outside quotes is a carriage return by itself.

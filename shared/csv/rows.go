@@ -45,6 +45,8 @@ type Summary struct {
 	// Short counts the rows that lacked their last fields; Empty, those that were only delimiters.
 	Short cell.Tally `json:"short,omitzero"`
 	Empty cell.Tally `json:"empty,omitzero"`
+	// Joined counts the rows whose every line could be a row by itself, as when two stray quotes pair up.
+	Joined cell.Tally `json:"joined,omitzero"`
 	// Total is set if the last row looks like a total.
 	Total cell.Tally `json:"total,omitzero"`
 	// BadQuotes means that some quote was out of place; Backslashed, that a malformed row has one after a backslash.
@@ -122,7 +124,19 @@ func (r *Rows) Next() bool {
 	if len(s.fields) != r.format.Width || s.flaw != 0 {
 		r.reshape()
 	}
+	if s.lines-s.line > 1 && r.Malformed == "" && r.looksJoined() {
+		r.summary.Joined.Note(s.line, nil)
+	}
 	r.keepLabel()
+	return true
+}
+
+func (r *Rows) looksJoined() bool {
+	for line := range bytes.Lines(r.Raw) {
+		if r.format.Width == 1 || bytes.Count(line, []byte(r.format.Delimiter)) != r.format.Width-1 {
+			return false
+		}
+	}
 	return true
 }
 
@@ -188,19 +202,53 @@ func (r *Rows) Finish() (Summary, error) {
 	return summary, r.scanner.err
 }
 
-// FooterStart returns the offset of the range's nth row from the end. It fails if there are fewer.
-func FooterStart(r io.Reader, format Format, span Range, n int) (offset int64, enough bool, err error) {
+// Footer is a file's last rows.
+type Footer struct {
+	Offset int64
+	// Text counts those of them that hold something. Its line counts from the range's start.
+	Text cell.Tally
+	// Whole is false if the range has fewer rows than were asked for.
+	Whole bool
+}
+
+// FindFooter finds a range's last n rows. Blank rows count, as they do above the header, but empty lines at the very end do not.
+func FindFooter(r io.Reader, format Format, span Range, n int) (Footer, error) {
+	type row struct {
+		offset, line int64
+		text         []byte
+	}
 	rows := NewRows(r, format, span)
-	starts := make([]int64, n)
-	count := 0
-	for rows.Next() {
-		if rows.Raw != nil {
-			starts[count%n] = rows.scanner.offset
-			count++
+	last, count := make([]row, n), 0
+	keep := func(offset, line int64, text []byte) {
+		slot := &last[count%n]
+		slot.offset, slot.line, slot.text = offset, line, append(slot.text[:0], text[:min(len(text), 64)]...)
+		count++
+	}
+	s := rows.scanner
+	// Only the last n of a run of empty lines can matter.
+	var empty []row
+	for s.next() {
+		if len(s.fields) == 1 && s.blank() {
+			empty = append(empty[max(len(empty)-n, 0):], row{offset: s.offset})
+			continue
+		}
+		for _, e := range empty {
+			keep(e.offset, 0, nil)
+		}
+		if empty = empty[:0]; s.blank() {
+			keep(s.offset, 0, nil)
+		} else {
+			keep(s.offset, s.line, s.raw)
 		}
 	}
-	if count < n {
-		return rows.summary.Began, false, rows.scanner.err
+	footer := Footer{Offset: rows.summary.Began, Whole: count >= n}
+	if footer.Whole {
+		footer.Offset = last[count%n].offset
 	}
-	return starts[count%n], true, rows.scanner.err
+	for i := max(count-n, 0); i < count; i++ {
+		if row := last[i%n]; len(row.text) > 0 {
+			footer.Text.Note(row.line, row.text)
+		}
+	}
+	return footer, s.err
 }

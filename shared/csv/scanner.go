@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 )
 
 const bufferSize = 256 << 10
+
+var endOfDOSFile = []byte{0x1a}
 
 // flaw is why a record could not be split into fields.
 type flaw uint8
@@ -35,8 +38,7 @@ type record struct {
 func (r *record) blank() bool {
 	for i := range r.fields {
 		if !r.fields[i].Blank() {
-			// DOS programs end a file with this character.
-			return !r.terminated && string(r.raw) == "\x1a"
+			return false
 		}
 	}
 	return r.flaw == 0
@@ -118,7 +120,9 @@ func (s *scanner) fill() {
 	s.valid, s.special, s.position = max(s.valid-s.position, 0), 0, 0
 	n, err := io.ReadFull(untilEOF{s.reader, &s.atEOF}, buffer[len(buffer):min(cap(buffer), 2*len(buffer)+bufferSize)])
 	s.buffer = buffer[:len(buffer)+n]
-	if err != nil && !s.atEOF {
+	if s.atEOF {
+		s.buffer = bytes.TrimSuffix(s.buffer, endOfDOSFile)
+	} else if err != nil {
 		s.err = err
 	}
 }

@@ -180,12 +180,30 @@ func (p *parser) closeQuote(value []byte, quote int) bool {
 		return false
 	}
 	if p.at = p.skipSpaces(quote + 1); p.at < p.end && !p.delimiterAt(p.at) {
-		limit := p.next
+		limit, complete := p.endOfBrokenQuote(quote)
 		p.end, p.next = end, next
-		return p.recover(textAfterQuote, limit)
+		return complete && p.recover(textAfterQuote, limit)
 	}
 	p.fields = append(p.fields, cell.Value{Bytes: value, Quoted: true})
 	return true
+}
+
+// endOfBrokenQuote returns how far a value could reach whose quote, at stray, closes nothing. If its line
+// leaves a quote open, that is the end of the first later line to close it, within a few.
+func (p *parser) endOfBrokenQuote(stray int) (limit int, complete bool) {
+	const mostLines = 32
+	quotes := func(from int) int { return bytes.Count(p.data[from:p.end], []byte{p.Quote}) }
+	limit = p.next
+	for open, lines := quotes(stray+1)%2 == 1, 0; open && lines < mostLines && p.next > p.end; lines++ {
+		from := p.next
+		if !p.moveTo(from) {
+			return 0, false
+		}
+		if open = quotes(from)%2 == 0; !open {
+			limit = p.next
+		}
+	}
+	return limit, true
 }
 
 // recover ends a record whose quote, opened on the current line, went wrong before limit. The record

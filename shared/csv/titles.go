@@ -1,69 +1,103 @@
 package csv
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
-// tableStart passes over the titles above a table, and returns the index of its first row.
-// A row that could be the table's own is never passed over: a wrong header fails loudly, a dropped one would not.
+// maxTitleRows bounds the search for a header. --header-row reaches any row.
+const maxTitleRows = 64
+
+// tableStart passes over the titles above a table, and returns the index of its first row. A row
+// that could be the table's own is never passed over: a wrong header shows, a dropped row would not.
 func tableStart(rows []shape, first int, noHeader bool) int {
-	span := commonest(rows, func(row shape) int {
-		if row.filled < 2 {
-			return 0
+	start := first
+	for at := first + 1; at < len(rows) && countFilled(rows[first:at]) <= maxTitleRows; at++ {
+		if rows[at].filled < 2 || rows[at].flawed || rows[at].filled*2 <= rows[at].used {
+			continue
 		}
-		return row.used
-	})
-	full := slices.IndexFunc(rows, func(row shape) bool { return !row.flawed && !row.blank() && row.used >= span })
-	if span < 2 || full <= first {
-		return first
-	}
-	header, table := rows[full], rows[full:]
-	split := 0
-	for _, row := range table {
-		if row.width > 1 && !row.blank() {
-			split++
+		t := table{header: rows[at], body: rows[at+1:], noHeader: noHeader}
+		if t.isBelowOnlyTitles(rows[first:at]) {
+			start = at
 		}
 	}
-	if split*2 <= countFilled(table) {
-		return first
-	}
-	// Words above numbers or dates are a header beyond doubt.
-	standsOut := header.typed == 0 && slices.ContainsFunc(table, func(row shape) bool { return row.typed > 0 })
-	mayBeHeader := !header.startsTyped && countFilled(rows[:full]) <= split
-	for i := first; i < full; i++ {
-		row := rows[i]
-		sparse := row.filled*2 <= span
-		apart := slices.ContainsFunc(rows[i:full], shape.blank)
-		var title bool
-		if noHeader {
-			title = apart && sparse && row.typed == 0
-		} else {
-			title = standsOut || apart && (header.typed == 0 || sparse && !header.startsTyped) ||
-				sparse && mayBeHeader && (row.width >= span || row.wordy && !header.prose)
-		}
-		if !title && !row.blank() {
-			return i
-		}
-	}
-	return full
+	return start
 }
 
-// commonest returns the most frequent measure above zero, and of those the largest.
-func commonest(rows []shape, measure func(shape) int) (best int) {
+// table is a guess at where the table starts.
+type table struct {
+	header   shape
+	body     []shape
+	noHeader bool
+}
+
+func (t table) isBelowOnlyTitles(above []shape) bool {
+	for i, row := range above {
+		if !row.blank() && !t.isTitle(row, slices.ContainsFunc(above[i:], shape.blank)) {
+			return false
+		}
+	}
+	fitting := count(t.body, func(row shape) bool { return !row.blank() && row.width > 1 && row.used <= t.header.width })
+	// Many rows of several values above a few are the table, and what follows them is not.
+	tabular := count(above, func(row shape) bool { return row.filled > 1 })
+	return fitting*2 >= countFilled(t.body) && (fitting > 0 || countFilled(above) == 1 && above[0].wordy) && tabular <= max(fitting, 8)
+}
+
+// isTitle weighs a row above the table. apart means that a blank row lies between them.
+func (t table) isTitle(row shape, apart bool) bool {
+	header := t.header
+	narrower := row.used < header.used
+	sparse := narrower && row.filled*2 <= header.used
+	prose := row.prose && row.width > 1 && !header.prose
+	switch {
+	case t.noHeader:
+		return apart && sparse && row.typed == 0
+	case sparse:
+		return t.headerStandsOut() || !header.startsTyped() && (apart || row.width >= header.used || row.wordy && !header.prose)
+	case apart && header.typed == 0 && !t.isDoubleSpaced():
+		gappy := row.filled < row.used && !row.startsBlank
+		return row.width < header.width || gappy || (narrower || prose || row.typed != 0 || row.used > header.width) && t.headerStandsOut()
+	}
+	return narrower && (prose || row.typed != 0 || row.flawed) && t.headerStandsOut()
+}
+
+func (t table) isDoubleSpaced() bool { return len(t.body) > 1 && t.body[0].blank() }
+
+// headerStandsOut reports whether it has a word above a column of numbers or dates, or is a row of years.
+func (t table) headerStandsOut() bool {
+	if t.header.typed != 0 {
+		return t.header.typed == t.header.years && bits.OnesCount64(t.header.years) > 1 && !t.header.startsTyped()
+	}
+	for column := range min(t.header.used, 64) {
+		typed := count(t.body, func(row shape) bool { return row.typed>>column&1 != 0 })
+		words := count(t.body, func(row shape) bool { return row.words>>column&1 != 0 })
+		if t.header.words>>column&1 != 0 && typed > 0 && typed >= 3*words {
+			return true
+		}
+	}
+	return false
+}
+
+// commonestWidth takes the larger of two that are equally common.
+func commonestWidth(rows []shape) (best int) {
 	counts := map[int]int{}
 	for _, row := range rows {
-		if m := measure(row); m > 0 && !row.blank() && !row.flawed {
-			if counts[m]++; counts[m] > counts[best] || counts[m] == counts[best] && m > best {
-				best = m
+		if w := row.width; !row.blank() && !row.flawed {
+			if counts[w]++; counts[w] > counts[best] || counts[w] == counts[best] && w > best {
+				best = w
 			}
 		}
 	}
 	return max(best, 1)
 }
 
-func countFilled(rows []shape) (n int) {
+func count(rows []shape, is func(shape) bool) (n int) {
 	for _, row := range rows {
-		if !row.blank() {
+		if is(row) {
 			n++
 		}
 	}
 	return n
 }
+
+func countFilled(rows []shape) int { return len(rows) - count(rows, shape.blank) }

@@ -43,10 +43,13 @@ func TestKeysStayInsideTheFolder(t *testing.T) {
 
 func TestGlobs(t *testing.T) {
 	dir := t.TempDir()
-	for _, name := range []string{"b.csv", "a.csv", "._a.csv", "[a].txt", "a.txt"} {
+	if err := os.MkdirAll(filepath.Join(dir, "x", "y"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"x/y/c.csv", "b.csv", "a.csv", "._a.csv", "[a].txt", "a.txt"} {
 		write(t, filepath.Join(dir, name), "x")
 	}
-	for pattern, want := range map[string]string{"*.csv": " a.csv b.csv", "[a].txt": " [a].txt", "*.tsv": "", ".": "", "missing": ""} {
+	for pattern, want := range map[string]string{"*.csv": " a.csv b.csv", "**/*.csv": " a.csv b.csv c.csv", "[a].txt": " [a].txt", "*.tsv": "", ".": "", "missing": ""} {
 		files, err := NewSource(filepath.Join(dir, pattern)).Find(t.Context())
 		got := ""
 		for _, file := range files {

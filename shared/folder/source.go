@@ -8,12 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/hoist-data/hoist/shared/filestore"
 )
 
-// Source is a path or a glob.
+// Source is a path or a glob, in which ** stands for any number of folders.
 type Source struct{ Pattern string }
 
 // NewSource returns the [filestore.Source] for a path or a glob.
@@ -30,10 +33,11 @@ func (s Source) Find(context.Context) ([]filestore.File, error) {
 	case !strings.ContainsAny(s.Pattern, "*?["):
 		return nil, fmt.Errorf("%s: %w", s.Pattern, errors.Unwrap(err))
 	}
-	paths, err := filepath.Glob(s.Pattern)
+	paths, err := doublestar.FilepathGlob(s.Pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Pattern, err)
 	}
+	slices.Sort(paths)
 	var files []filestore.File
 	for _, path := range paths {
 		// As in a shell, * passes over hidden files.

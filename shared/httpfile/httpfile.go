@@ -46,7 +46,7 @@ func (s Source) Find(ctx context.Context) ([]filestore.File, error) {
 	}
 	defer reply.Body.Close()
 	file := filestore.File{Path: task.Redact(s.URL)}
-	if _, params, err := mime.ParseMediaType(reply.Header.Get("Content-Type")); err == nil {
+	if _, params, err := mime.ParseMediaType(reply.Header.Get("Content-Type")); err == nil && params["charset"] != "binary" {
 		file.Charset = params["charset"]
 	}
 	_, err = fmt.Sscanf(reply.Header.Get("Content-Range"), "bytes 0-0/%d", &file.Size)
@@ -73,7 +73,7 @@ func (s Source) Open(ctx context.Context, file filestore.File, offset int64) (io
 	if file.Version != "" && (version(reply) != file.Version || reply.Header.Get("Content-Range") != wanted) {
 		return nil, errors.Join(filestore.ErrChanged, reply.Body.Close())
 	}
-	if reply.StatusCode == http.StatusRequestedRangeNotSatisfiable {
+	if file.Version == "" && reply.StatusCode != http.StatusOK {
 		return nil, errors.Join(fmt.Errorf("the server answered %s", reply.Status), reply.Body.Close())
 	}
 	return reply.Body, nil
@@ -136,7 +136,8 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	b.watchdog.Reset(b.patience)
 	n, err := b.ReadCloser.Read(p)
 	b.watchdog.Stop()
-	if err != nil && !errors.Is(err, io.EOF) {
+	// A server that sees the request cancelled may end its reply as if it were whole.
+	if err != nil && (!errors.Is(err, io.EOF) || b.ctx.Err() != nil) {
 		err = flow.Transient(fmt.Errorf("the download broke off: %w", cmp.Or(context.Cause(b.ctx), err)))
 	}
 	return n, err

@@ -111,8 +111,10 @@ func (p *Plan) warnings() []string {
 	}
 	count(p.Survey.Short, "rows that lack their last fields, which are NULL", "")
 	count(p.Survey.Empty, "rows with only separators, passed over", "")
+	count(p.Survey.Joined, "quoted values that span lines which look like rows", "; if the quotes are stray, pass --quote none")
+	count(p.Survey.Footer, fmt.Sprintf("rows left out by --skip-footer, starting with %q", p.Survey.Footer.First.Value), "")
 	for _, total := range p.Survey.Totals {
-		warnings = append(warnings, fmt.Sprintf("%s looks like a total (%q) and was read as a row; --skip-footer 1 leaves it out", p.Where(total.File, total.Line), total.Value))
+		warnings = append(warnings, fmt.Sprintf("%s looks like a total (%q) and was read as a row; --skip-footer leaves it out", p.Where(total.File, total.Line), total.Value))
 	}
 	var trimmed cell.Tally
 	for _, feed := range p.Binding.Feeds {

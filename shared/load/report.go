@@ -29,7 +29,8 @@ type Outline struct {
 // Nothing in it is believed until the chunk is known to have begun in the right place.
 type Report struct {
 	Outline
-	Shape csv.Summary `json:"shape"`
+	Shape  csv.Summary `json:"shape"`
+	Footer cell.Tally  `json:"footer,omitzero"`
 	// Failure is what made the rest of the chunk unreadable.
 	Failure *csv.Error `json:"failure,omitempty"`
 	// Evidence has an entry for each of the plan's sources.
@@ -110,6 +111,8 @@ type Survey struct {
 	Rows     RowCounts       `json:"rows"`
 	Short    cell.Tally      `json:"short,omitzero"`
 	Empty    cell.Tally      `json:"empty,omitzero"`
+	Joined   cell.Tally      `json:"joined,omitzero"`
+	Footer   cell.Tally      `json:"footer,omitzero"`
 	// Totals has the last row of each file in which that looks like a total.
 	Totals []cell.Example `json:"totals,omitempty"`
 }
@@ -123,6 +126,8 @@ func (s *Survey) Add(report *Report, origin cell.Origin) {
 	s.Rows.add(report.Rows, origin)
 	s.Short.Add(report.Shape.Short.From(origin))
 	s.Empty.Add(report.Shape.Empty.From(origin))
+	s.Joined.Add(report.Shape.Joined.From(origin))
+	s.Footer.Add(report.Footer.From(origin))
 	if n := len(s.Totals); n > 0 && s.Totals[n-1].File == origin.File && report.Rows.Read > 0 {
 		s.Totals = s.Totals[:n-1]
 	}
@@ -165,7 +170,11 @@ func (p *Plan) RowsError() error {
 	case rows.Rejected > p.Task.Read.MaxRejects:
 		return p.TooManyBadRows(*rows.First)
 	case rows.Read == rows.Rejected && p.Target.Table != nil && write.Mode == task.Truncate && !write.AllowEmpty:
-		return fmt.Errorf("the source has no rows to load, so table %s would be left empty; if that is intended, pass --allow-empty", p.Target.Name)
+		cause := "the source has no rows"
+		if rows.First != nil {
+			cause = fmt.Sprintf("every row is bad (%s)", p.Describe(*rows.First))
+		}
+		return fmt.Errorf("%s, so table %s would be left empty; if that is intended, pass --allow-empty", cause, p.Target.Name)
 	}
 	return nil
 }

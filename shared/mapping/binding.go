@@ -127,6 +127,8 @@ func (b *binder) startTable() {
 		b.Table.Columns = slices.Clone(b.Table.Columns)
 		if b.task.Action == task.Create {
 			b.problem("table %s already exists", b.target.Name)
+		} else if definition != nil {
+			b.compareDeclared(definition)
 		}
 	case definition != nil:
 		declared, _ := definition.Table() // The task was validated.
@@ -137,6 +139,19 @@ func (b *binder) startTable() {
 	}
 	b.Table.Name = b.target.Name
 	b.given = len(b.Table.Columns)
+}
+
+func (b *binder) compareDeclared(definition *task.Definition) {
+	declared, _ := definition.Table() // The task was validated.
+	var differing []string
+	for _, column := range declared.Columns {
+		if at := b.Table.Index(column.Name); at < 0 || b.Table.Columns[at].Type.Kind != column.Type.Kind {
+			differing = append(differing, column.Name)
+		}
+	}
+	if len(differing) > 0 {
+		b.warn("the table exists, so its own columns apply; --schema differs from it in %s", List(differing))
+	}
 }
 
 func (b *binder) passOverEmptyNameless() {

@@ -55,8 +55,7 @@ func (b *binder) adoptDeclared(column *schema.Column) {
 		b.problem("--schema, column %s: the default %q %s", column.Name, column.Default.Literal, fault.Explain(*t))
 		return
 	}
-	const lengthBytes = 4
-	column.Default = &schema.Default{Literal: string(rowfile.AppendText(nil, *t, encoded[lengthBytes:]))}
+	column.Default = &schema.Default{Literal: string(rowfile.AppendText(nil, *t, rowfile.Payload(encoded)))}
 }
 
 func (b *binder) fed(name string) bool {
@@ -131,6 +130,9 @@ func (b *binder) makeFeeds() {
 		case loads && column.Required():
 			b.Unmapped = append(b.Unmapped, column.Name)
 		}
+		if b.target.Traits.ShortDecimals && b.isNew(i) && column.Type.Kind == schema.Decimal && !column.Type.Short {
+			b.warn("column %s is stored as text, as this database's numbers keep only %d digits; cast it to compare or sort by size", column.Name, schema.ShortDigits)
+		}
 	}
 	if len(b.Unmapped) > 0 {
 		b.problem("nothing in the file feeds the required column %s; supply it with --map target=source, or --map \"target='constant'\"", List(b.Unmapped))
@@ -139,6 +141,8 @@ func (b *binder) makeFeeds() {
 		b.problem("no column of the file would be loaded; check the header, or use --map or --by-position")
 	}
 }
+
+func (b *binder) isNew(column int) bool { return b.target.Table == nil || column >= b.given }
 
 func (b *binder) feed(index int, c choice) Feed {
 	column := &b.Table.Columns[index]
@@ -158,7 +162,10 @@ func (b *binder) feed(index int, c choice) Feed {
 		feed.Reading.Type.Kind = schema.Text
 	default:
 		feed.Reading = cell.Infer(&evidence, b.task.Read.Timezone != "")
-		feed.Reading.Type.Short = b.target.Traits.ShortDecimals && feed.Reading.Type.Kind == schema.Decimal && !evidence.Long
+	}
+	// In such a target, the values decide how a new decimal column without a precision is stored.
+	if t := &feed.Reading.Type; b.target.Traits.ShortDecimals && b.isNew(index) && t.Kind == schema.Decimal && t.Precision == 0 {
+		t.Short, feed.Reading.Inferred = !evidence.Long, true
 	}
 	column.Type = feed.Reading.Type
 	if c.source == NoSource {

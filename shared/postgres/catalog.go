@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/schema"
@@ -36,8 +35,9 @@ func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Ins
 	lower := schema.TableName{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
 	var found []string
 	var home *string
-	err = conn.QueryRow(ctx, `SELECT (pg_identify_object_as_address('pg_class'::regclass, coalesce(to_regclass($1), to_regclass($2)), 0)).object_names, current_schema()`,
-		e.Name(name), e.Name(lower)).Scan(&found, &home)
+	err = conn.QueryRow(ctx, `SELECT (pg_identify_object_as_address('pg_class'::regclass, coalesce(to_regclass($1), to_regclass($2)), 0)).object_names,
+		CASE $3 WHEN '' THEN current_schema() ELSE (SELECT nspname FROM pg_namespace WHERE nspname IN ($3, $4) ORDER BY nspname = $3 DESC LIMIT 1) END`,
+		e.Name(name), e.Name(lower), name.Schema, lower.Schema).Scan(&found, &home)
 	switch {
 	case err != nil:
 		return target.Inspection{}, classify(err)
@@ -47,7 +47,7 @@ func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Ins
 		return target.Inspection{Name: name, Table: table, Traits: traits}, err
 	case name.Schema == "" && home == nil:
 		return target.Inspection{}, errors.New("the connection's search path has no schema to create a table in; write --table schema.name")
-	case name.Schema == "":
+	case home != nil:
 		name.Schema = *home
 	}
 	return target.Inspection{Name: name, Traits: traits}, nil
@@ -58,13 +58,14 @@ type relation struct {
 	oid         uint32
 	kind        string
 	rowSecurity bool
+	hasTriggers bool
 }
 
 // findRelation reads the catalog tables themselves, which, unlike to_regclass, cannot be stale after a wait for a lock.
 func findRelation(ctx context.Context, q querier, name schema.TableName) (r relation, found bool, err error) {
-	err = q.QueryRow(ctx, `SELECT oid, relkind::text, relrowsecurity FROM pg_class
+	err = q.QueryRow(ctx, `SELECT oid, relkind::text, relrowsecurity AND row_security_active(oid), relhastriggers FROM pg_class
 		WHERE relname = $2 AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)`,
-		name.Schema, name.Table).Scan(&r.oid, &r.kind, &r.rowSecurity)
+		name.Schema, name.Table).Scan(&r.oid, &r.kind, &r.rowSecurity, &r.hasTriggers)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return r, false, nil
 	}
@@ -83,6 +84,12 @@ func describe(ctx context.Context, q querier, name schema.TableName) (*schema.Ta
 	if table.Columns, err = describeColumns(ctx, q, r.oid); err != nil {
 		return nil, classify(err)
 	}
+	if r.hasTriggers { // Foreign keys are triggers.
+		err := q.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_constraint WHERE conrelid = $1 AND confrelid = $1)", r.oid).Scan(&table.SelfReferring)
+		if err != nil {
+			return nil, classify(err)
+		}
+	}
 	return table, classify(describeKeys(ctx, q, r.oid, table))
 }
 
@@ -92,12 +99,13 @@ type attribute struct {
 	Modifier                   int32
 	Type, Collation            string
 	NotNull, Filled, Generated bool
+	Permanent                  bool
 }
 
 func describeColumns(ctx context.Context, q querier, table uint32) ([]schema.Column, error) {
 	rows, _ := q.Query(ctx, `SELECT attname, atttypid, atttypmod, format_type(atttypid, atttypmod),
 			CASE attcollation WHEN 0 THEN '' ELSE attcollation::regcollation::text END,
-			attnotnull, atthasdef OR attidentity <> '', attgenerated <> ''
+			attnotnull, atthasdef OR attidentity <> '', attgenerated <> '', attidentity = 'a'
 		FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, table)
 	attributes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[attribute])
 	if err != nil {
@@ -106,58 +114,14 @@ func describeColumns(ctx context.Context, q querier, table uint32) ([]schema.Col
 	columns := make([]schema.Column, len(attributes))
 	for i, a := range attributes {
 		columns[i] = schema.Column{
-			Name: a.Name, NotNull: a.NotNull, Filled: a.Filled, Generated: a.Generated,
+			Name: a.Name, NotNull: a.NotNull, Filled: a.Filled, Generated: a.Generated, Permanent: a.Permanent,
 			Native: schema.Native{Type: a.Type, Collation: a.Collation},
 		}
-		if err := resolveType(ctx, q, &columns[i], a.TypeID, a.Modifier); err != nil {
+		if _, err := resolveType(ctx, q, &columns[i], a.TypeID, a.Modifier); err != nil {
 			return nil, err
 		}
 	}
 	return columns, nil
-}
-
-// resolveType looks through domains and arrays to the type whose values Hoist must encode.
-func resolveType(ctx context.Context, q querier, column *schema.Column, id uint32, modifier int32) error {
-	native := &column.Native
-	if t, base, ok := builtinType(id, modifier); ok {
-		column.Type, native.Base = t, base
-		if id == moneyOID {
-			native.Cast, native.Converted = true, true
-		}
-		return nil
-	}
-	var kind, category string
-	var base, element uint32
-	var baseModifier int32
-	var notNull, filled bool
-	var labels []string
-	err := q.QueryRow(ctx, `SELECT typtype::text, typcategory::text, typbasetype, typtypmod, typelem, typnotnull, typdefault IS NOT NULL,
-			format_type(oid, -1), array(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
-		FROM pg_type t WHERE oid = $1`, id).Scan(&kind, &category, &base, &baseModifier, &element, &notNull, &filled, &native.Base, &labels)
-	switch {
-	case err != nil:
-		return err
-	case kind == "d":
-		column.NotNull, column.Filled, native.Cast = column.NotNull || notNull, column.Filled || filled, true
-		return resolveType(ctx, q, column, base, baseModifier)
-	case kind == "e":
-		column.Type = schema.Type{Kind: schema.Enum, Labels: labels}
-		return nil
-	case category == "A" && element != 0:
-		var inner schema.Column
-		if err := resolveType(ctx, q, &inner, element, modifier); err != nil {
-			return err
-		}
-		if !inner.Native.Cast && inner.Type.Kind != schema.Array {
-			column.Type = schema.Type{Kind: schema.Array, Element: &inner.Type, ElementID: element}
-			return nil
-		}
-	}
-	column.Type, native.Cast, native.Converted = schema.Type{Kind: schema.Opaque}, true, true
-	if category == "S" && id != pgtype.NameOID {
-		column.Type.Kind = schema.Text
-	}
-	return nil
 }
 
 func describeKeys(ctx context.Context, q querier, oid uint32, table *schema.Table) error {

@@ -35,11 +35,11 @@ func copyIn(ctx context.Context, conn *pgconn.PgConn, statement string, rows *ta
 	return tag.RowsAffected(), classify(err)
 }
 
-func (t *transaction) Copy(ctx context.Context, table string, columns []schema.Column, load *target.Load) (int64, error) {
-	if _, bytes := load.Size(); table != sqltarget.Scratch && bytes >= walBuffers {
+func (t *transaction) Copy(ctx context.Context, table *schema.Table, columns []schema.Column, load *target.Load) (int64, error) {
+	if _, bytes := load.Size(); table.Name.Table != sqltarget.Scratch && bytes >= walBuffers {
 		defer t.wakeLogWriter(ctx)()
 	}
-	return copyIn(ctx, t.tx.Conn().PgConn(), copyStatement(table, columns), load.AllParts(ctx))
+	return copyIn(ctx, t.tx.Conn().PgConn(), copyStatement(t.Name(table.Name), columns), load.AllParts(ctx))
 }
 
 // wakeLogWriter has the server's log writer flush in the background until stop is called. Left alone it

@@ -5,62 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgtype"
-
 	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/sqltarget"
 )
-
-const moneyOID = 790
-
-// builtinType returns the limits of a type that Hoist encodes itself, and the type that holds its encoding.
-func builtinType(id uint32, modifier int32) (t schema.Type, base string, ok bool) {
-	// A length or precision is stored with the size of a header added.
-	size := int(max(modifier-4, 0))
-	coarseness := 0
-	if modifier >= 0 {
-		coarseness = 6 - int(modifier)
-	}
-	switch id {
-	case pgtype.BoolOID:
-		t = schema.Type{Kind: schema.Boolean}
-	case pgtype.Int2OID:
-		t = schema.Type{Kind: schema.Integer, Bits: 16}
-	case pgtype.Int4OID:
-		t = schema.Type{Kind: schema.Integer, Bits: 32}
-	case pgtype.Int8OID:
-		t = schema.Type{Kind: schema.Integer}
-	case pgtype.Float4OID:
-		t = schema.Type{Kind: schema.Float, Bits: 32}
-	case pgtype.Float8OID:
-		t = schema.Type{Kind: schema.Float}
-	case pgtype.NumericOID: // The scale is the low 11 bits, signed.
-		return schema.Type{Kind: schema.Decimal, Precision: size >> 16, Scale: (size&0x7ff ^ 1024) - 1024}, "numeric", true
-	case moneyOID:
-		return schema.Type{Kind: schema.Decimal, Precision: 19, Scale: 2}, "numeric", true
-	case pgtype.TextOID, pgtype.VarcharOID:
-		return schema.Type{Kind: schema.Text, Length: size}, "text", true
-	case pgtype.BPCharOID:
-		return schema.Type{Kind: schema.Text, Length: size}, "bpchar", true
-	case pgtype.DateOID:
-		t = schema.Type{Kind: schema.Date}
-	case pgtype.TimeOID:
-		t = schema.Type{Kind: schema.Time, Coarseness: coarseness}
-	case pgtype.TimestampOID:
-		t = schema.Type{Kind: schema.Timestamp, Coarseness: coarseness}
-	case pgtype.TimestamptzOID:
-		t = schema.Type{Kind: schema.TimestampTZ, Coarseness: coarseness}
-	case pgtype.UUIDOID:
-		t = schema.Type{Kind: schema.UUID}
-	case pgtype.JSONOID:
-		t = schema.Type{Kind: schema.JSON}
-	case pgtype.JSONBOID:
-		t = schema.Type{Kind: schema.JSON, Parsed: true}
-	default:
-		return t, "", false
-	}
-	return t, typeName(t), true
-}
 
 func typeName(t schema.Type) string {
 	switch {
@@ -98,7 +45,7 @@ func columnDefinition(c schema.Column) string {
 // scratchDefinition has the column's encoding and collation, and none of its rules.
 func scratchDefinition(c schema.Column) string {
 	holder := cmp.Or(c.Native.Base, typeName(c.Type))
-	if c.Native.Converted && c.Type.Kind != schema.Decimal {
+	if c.Native.Converted && c.Type.Kind != schema.Decimal && c.Type.Kind != schema.Array {
 		holder = "text"
 	}
 	if c.Native.Collation != "" {
@@ -114,23 +61,39 @@ func (*engine) Name(name schema.TableName) string {
 	return sqltarget.Quote(name.Schema) + "." + sqltarget.Quote(name.Table)
 }
 
-func (*engine) Insert(table string, columns []schema.Column) string {
-	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE", table, sqltarget.ColumnList(columns))
+func (e *engine) Insert(table *schema.Table, columns []schema.Column) string {
+	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE", e.Name(table.Name), sqltarget.ColumnList(columns))
 }
 
-func (*engine) Update(table string) string { return "UPDATE " + table }
+func (e *engine) Update(table *schema.Table) string { return "UPDATE " + e.Name(table.Name) }
+
+// guardMark sets Hoist's own words apart inside the server's message.
+const guardMark = "~hoist~"
 
 func (*engine) Value(scratch string, c schema.Column) string {
 	if !c.Native.Cast {
 		return scratch
 	}
 	value := fmt.Sprintf("%s::%s", scratch, c.Native.Type)
-	if c.Type.Kind != schema.Opaque || c.Native.Type == c.Native.Base {
+	// A cast to bit(4), interval(0) or name cuts and rounds without a word, so it is checked against what went in.
+	meant := scratch
+	switch {
+	case c.Native.Exacting:
+	case c.Type.Kind == schema.Opaque && c.Native.Type != c.Native.Base:
+		meant = fmt.Sprintf("%s::%s::text", scratch, c.Native.Base)
+	default:
 		return value
 	}
-	// A cast to bit(4) or interval(0) cuts and rounds without a word. Reading the message as a number raises it.
-	return fmt.Sprintf("CASE WHEN %[1]s::text IS NOT DISTINCT FROM %[2]s::%[3]s::text THEN %[1]s "+
-		"WHEN (%[2]s || ' would be cut or rounded')::int = 0 THEN NULL END::%[4]s", value, scratch, c.Native.Base, c.Native.Type)
+	// Plain SQL can raise a message only by failing to read it as a number.
+	return fmt.Sprintf("CASE WHEN %[1]s::text IS NOT DISTINCT FROM %[2]s THEN %[1]s WHEN ('%[3]s' || left(%[4]s, 60) || ' would be stored as ' || left(%[1]s::text, 60) || "+
+		"'; write it that way if that is right%[3]s')::int = 0 THEN NULL END::%[5]s", value, meant, guardMark, scratch, c.Native.Type)
+}
+
+// Comparable leaves it to the column's own equality and collation.
+func (*engine) Comparable(value string, _ schema.Column) string { return value }
+
+func (*engine) Among(incoming, stored, table string) string {
+	return fmt.Sprintf("EXISTS (SELECT FROM %s AS t WHERE (%s) = (%s))", table, stored, incoming)
 }
 
 func (*engine) Differs(a, b string, c schema.Column) string {

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +27,9 @@ const (
 	maxConnections = 16
 )
 
+// strayAt matches a URL in which part of the password would be taken for the host or the database, and shown as such.
+var strayAt = regexp.MustCompile(`^[^:]*://[^?@/]*[@/][^?]*@`)
+
 type engine struct {
 	pool *pgxpool.Pool
 	// dialled is closed once the first connection is made, or has failed.
@@ -34,9 +40,9 @@ type engine struct {
 // Open returns the target at a postgres:// URL.
 func Open(address string) (target.Target, error) {
 	config, err := pgxpool.ParseConfig(address)
-	if err != nil {
+	if err != nil || strayAt.MatchString(address) {
 		// The parser's own message can quote the password.
-		return nil, fmt.Errorf("%s is not a valid PostgreSQL URL: check its port and options, and percent-encode the password", task.Redact(address))
+		return nil, fmt.Errorf("%s is not a valid PostgreSQL URL: check its port and options, and percent-encode @ : / ? and # in the user and password", task.Redact(address))
 	}
 	if !strings.Contains(address, "pool_max_conns=") {
 		config.MaxConns = maxConnections
@@ -89,7 +95,6 @@ func (e *engine) Close() {
 const (
 	uniqueViolation      = "23505"
 	exclusionViolation   = "23P01"
-	raiseException       = "P0001"
 	undefinedTable       = "42P01"
 	duplicateTable       = "42P07"
 	programLimitExceeded = "54000"
@@ -102,6 +107,15 @@ func hasCode(err error, code string) bool {
 	return ok && server.Code == code
 }
 
+// refusingRoutines raise a trigger's or a policy's refusal, whatever its code.
+var refusingRoutines = []string{"exec_stmt_raise", "exec_stmt_assert", "ExecWithCheckOptions"}
+
+var (
+	guardMessage = regexp.MustCompile(guardMark + `(.*)` + guardMark)
+	// The row of a COPY is given only in words, which the server may translate.
+	scratchRow = regexp.MustCompile(`COPY ` + sqltarget.Scratch + `\D+(\d+)`)
+)
+
 // classify sorts an error into refused rows, passing trouble, and the rest.
 func classify(err error) error {
 	server, ok := errors.AsType[*pgconn.PgError](err)
@@ -112,13 +126,20 @@ func classify(err error) error {
 		return flow.Transient(err)
 	}
 	switch class := server.Code[:min(2, len(server.Code))]; {
-	case class == "22" || class == "23" || server.Code == raiseException || server.Code == programLimitExceeded:
+	case class == "22" || class == "23" || server.Code == programLimitExceeded || slices.Contains(refusingRoutines, server.Routine) && class != "40":
 		reason := server.Message
+		if match := guardMessage.FindStringSubmatch(reason); match != nil {
+			reason = match[1]
+		}
+		var row int64
+		if match := scratchRow.FindStringSubmatch(server.Where); match != nil {
+			row, _ = strconv.ParseInt(match[1], 10, 64)
+		}
 		conflict := server.Code == uniqueViolation || server.Code == exclusionViolation
 		if server.Detail != "" && len(server.Detail) < 200 {
 			reason += ": " + strings.TrimSuffix(server.Detail, ".")
 		}
-		return &sqltarget.DataError{Reason: reason, Conflict: conflict}
+		return &sqltarget.DataError{Reason: reason, Conflict: conflict, Row: row}
 	case class == "08" || class == "40" || strings.HasPrefix(server.Code, "57P") || server.Code == tooManyConnections:
 		return flow.Transient(err)
 	case server.Code == lockNotAvailable:

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hoist-data/hoist/shared/job"
+
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/postgres"
 	"github.com/hoist-data/hoist/shared/postgres/pgtest"
@@ -55,6 +57,8 @@ func TestEveryKindOfColumn(t *testing.T) {
 		{"interval", "90 minutes", "01:30:00"},
 		{"bit(3)", "101", "101"},
 		{"bytea", `\x00ff`, `\x00ff`},
+		{"name", "abc", "abc"},
+		{"daterange", "[5 Jan 2024,]", "[2024-01-05,)"},
 		{"point", "(1,2)", "(1,2)"},
 		{"tstzrange", "[2024-01-01,2024-01-02)", `["2024-01-01 00:00:00+00","2024-01-02 00:00:00+00")`},
 	}
@@ -99,11 +103,64 @@ func TestPartitionedTables(t *testing.T) {
 	r.Holds("t", "3|Graz")
 }
 
-func TestTruncateSparesTablesThatInherit(t *testing.T) {
+func TestTruncateIsRefusedWhereItWouldCascadeOrLeaveRows(t *testing.T) {
+	for other, setup := range map[string][]string{
+		"heir": {"CREATE TABLE t (id int)", "CREATE TABLE heir () INHERITS (t)", "INSERT INTO heir VALUES (1)"},
+		"child": {
+			"CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id)", "CREATE TABLE part PARTITION OF t DEFAULT", "INSERT INTO t VALUES (1)",
+			"CREATE TABLE child (id int REFERENCES part ON DELETE CASCADE)", "INSERT INTO child VALUES (1)", "CREATE TABLE unused (id int REFERENCES t)",
+		},
+	} {
+		r := newRig(t)
+		r.Exec(setup...)
+		if _, err := r.Target.Publish(t.Context(), r.Plan(task.Writing{Mode: task.Truncate}, "id", "2")); err == nil || !strings.Contains(err.Error(), other) {
+			t.Errorf("Publish = %v", err)
+		}
+		r.Holds(other, "1")
+	}
+}
+
+func TestTypesThatWouldLosePartOfAValue(t *testing.T) {
 	r := newRig(t)
-	r.Exec("CREATE TABLE t (id int)", "CREATE TABLE heir () INHERITS (t)", "INSERT INTO heir VALUES (1)")
-	r.Publishes(r.Plan(task.Writing{Mode: task.Truncate}, "id", "2"), 1, 0, 0)
-	r.Holds("heir", "1")
+	r.Exec("CREATE DOMAIN price AS numeric(5,2)", "CREATE TYPE pair AS (a price, b int)")
+	for typ, value := range map[string]string{
+		"name": strings.Repeat("n", 70), `"char"`: "hello", "timetz": "10:00", "pair": "(1.239,1)", "money[]": "{1.239}", "jsonb": "1e1000000",
+	} {
+		r.Exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (v "+typ+")")
+		if reason := r.Refuses(r.Plan(plain, "v", "", value), 1)[0].Reason; strings.Contains(reason, "integer") {
+			t.Errorf("%s: %s", typ, reason)
+		}
+	}
+}
+
+func TestTheTablesOwnDefaultsKeepTheServersZone(t *testing.T) {
+	r := newRig(t)
+	r.Exec("CREATE TABLE t (id int, zone text DEFAULT current_setting('timezone'))")
+	r.Publishes(r.Plan(plain, "id", "1"), 1, 0, 0)
+	r.Holds("t", "1|Asia/Tokyo")
+}
+
+func TestAnIdentityColumnIsNeverUpdated(t *testing.T) {
+	r := newRig(t)
+	r.Exec("CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, code text, n int)", "INSERT INTO t (code, n) VALUES ('a', 0)")
+	byCode := task.Writing{Mode: task.Upsert, Key: []string{"code"}}
+	r.Refuses(r.Plan(byCode, "id|code|n", "2|a|1"), 0)
+	r.Publishes(r.Plan(byCode, "id|code|n", "1|a|1"), 0, 1, 0)
+}
+
+func TestAJobEndsWhereNoLedgerCanBeMade(t *testing.T) {
+	r := newRig(t)
+	if receipt, err := r.Target.Abort(t.Context(), job.Claim{Job: "j", Schema: "pg_reserved", Table: "t"}); err != nil || receipt.Committed {
+		t.Errorf("Abort = %+v, %v", receipt, err)
+	}
+}
+
+func TestAMistypedURLNeverShowsItsPassword(t *testing.T) {
+	for _, address := range []string{"postgres://u:x@secret@127.0.0.1/db", "postgres://127.0.0.1:1/secret@127.0.0.1/db", "postgres://u:secret@127.0.0.1:port/db"} {
+		if _, err := postgres.Open(address); err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("Open = %v", err)
+		}
+	}
 }
 
 func TestSerialMovesOnlyForward(t *testing.T) {
@@ -142,7 +199,13 @@ func TestARoleWithFewPrivilegesIsToldWhatItNeeds(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.Publishes(load, 1, 0, 0)
-	admin.Holds("t", "1")
+	r.Refuses(r.Plan(plain, "id", "2", "10"), 1)
+	admin.Exec("GRANT ALL ON t TO clerk", "ALTER TABLE t ADD city text", "CREATE POLICY seen ON t FOR SELECT USING (true)")
+	r.Refuses(r.Plan(task.Writing{Mode: task.Upsert, Key: []string{"id"}}, "id|city", "1|Oslo"), 0)
+	if _, err := r.Target.Publish(t.Context(), r.Plan(task.Writing{Mode: task.Truncate}, "id", "1")); err == nil {
+		t.Error("a role that cannot delete the old rows replaced them")
+	}
+	admin.Holds("t", "1|"+targettest.Null)
 }
 
 func TestNamesResolveAsInSQL(t *testing.T) {

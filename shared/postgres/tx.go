@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +17,8 @@ import (
 	"github.com/hoist-data/hoist/shared/task"
 )
 
-// begin fixes the settings that decide how text becomes a value, and has constraints fail at the statement that breaks them.
-const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO, YMD'; SET LOCAL jit = off;
-	SET LOCAL idle_in_transaction_session_timeout = '5min'; SET CONSTRAINTS ALL IMMEDIATE`
+// begin leaves the zone and the date style alone, since the table's defaults and triggers go by them.
+const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off; SET LOCAL idle_in_transaction_session_timeout = '5min'"
 
 // A load that waits for a table's lock makes everyone behind it wait too, so it gives up in the end.
 const tableLockTimeout = "2min"
@@ -35,6 +35,8 @@ func (e *engine) Begin(ctx context.Context) (sqltarget.Tx, error) {
 	}
 	return &transaction{engine: e, tx: tx}, nil
 }
+
+func (e *engine) BeginRehearsal(ctx context.Context) (sqltarget.Tx, error) { return e.Begin(ctx) }
 
 func (t *transaction) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
 	tag, err := t.tx.Exec(ctx, sql, args...)
@@ -172,18 +174,15 @@ func (t *transaction) AddColumn(ctx context.Context, table schema.TableName, col
 	return t.run(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.Name(table), columnDefinition(column)))
 }
 
-// Clear deletes where TRUNCATE is not allowed or would reach further than the table.
+// Clear deletes where TRUNCATE is not allowed.
 func (t *transaction) Clear(ctx context.Context, load *target.Load) error {
-	r, _, err := findRelation(ctx, t.tx, load.Table.Name)
-	if err != nil {
-		return err
+	if load.Table.RowSecurity {
+		return errors.New("row security may hide some of the table's rows from this role, so it cannot replace them all; use --mode upsert, or the table's owner")
 	}
 	table := t.Name(load.Table.Name)
-	if r.kind == "r" {
-		table = "ONLY " + table
-	}
-	rows, _ := t.tx.Query(ctx, `SELECT conrelid::regclass::text, array(SELECT attname::text FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey))
-		FROM pg_constraint WHERE contype = 'f' AND confrelid = $1 AND conrelid NOT IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid))`, r.oid)
+	rows, _ := t.tx.Query(ctx, `WITH own AS (SELECT $1::regclass AS relid UNION SELECT relid FROM pg_partition_tree($1::regclass))
+		SELECT conrelid::regclass::text, array(SELECT attname::text FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey))
+		FROM pg_constraint WHERE contype = 'f' AND confrelid IN (TABLE own) AND conrelid NOT IN (TABLE own)`, table)
 	references, err := pgx.CollectRows(rows, pgx.RowToStructByPos[sqltarget.Reference])
 	if err != nil {
 		return classify(err)
@@ -191,9 +190,17 @@ func (t *transaction) Clear(ctx context.Context, load *target.Load) error {
 	if err := sqltarget.RefuseIfReferenced(ctx, t, references); err != nil {
 		return err
 	}
-	var mayTruncate bool
-	if _, err := t.Scan(ctx, "SELECT has_table_privilege($1::oid, 'TRUNCATE') AND NOT row_security_active($1::oid)", []any{r.oid}, &mayTruncate); err != nil {
+	var mayTruncate, hasHeirs bool
+	if _, err := t.Scan(ctx, "SELECT has_table_privilege(oid, 'TRUNCATE'), relkind = 'r' AND relhassubclass FROM pg_class WHERE oid = $1::regclass",
+		[]any{table}, &mayTruncate, &hasHeirs); err != nil {
 		return err
+	}
+	if hasHeirs {
+		var heir string
+		if found, err := t.Scan(ctx, "SELECT tableoid::regclass::text FROM "+table+" WHERE tableoid <> $1::regclass LIMIT 1", []any{table}, &heir); found || err != nil {
+			return cmp.Or(err, fmt.Errorf("rows of %s, which inherits from the table, would stay in it; empty that table first, or use --mode upsert", heir))
+		}
+		table = "ONLY " + table
 	}
 	if len(references) > 0 || !mayTruncate {
 		return t.run(ctx, "DELETE FROM "+table)
@@ -207,9 +214,9 @@ func (t *transaction) CreateScratch(ctx context.Context, columns []schema.Column
 			sqltarget.Scratch, sqltarget.Join(columns, ", ", scratchDefinition)))
 }
 
-func (t *transaction) PrepareScratch(ctx context.Context, ranged bool) error {
-	if ranged {
-		if err := t.run(ctx, "CREATE INDEX ON "+sqltarget.Scratch+" (n)"); err != nil {
+func (t *transaction) PrepareScratch(ctx context.Context, _ string, screening bool) error {
+	if screening {
+		if err := t.run(ctx, "CREATE INDEX ON "+sqltarget.Scratch+" (n)", "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 			return err
 		}
 	}

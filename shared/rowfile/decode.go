@@ -9,6 +9,14 @@ import (
 	"github.com/hoist-data/hoist/shared/schema"
 )
 
+// Payload returns one encoded field without its length, or nil for NULL.
+func Payload(encoded []byte) []byte {
+	if int32(be.Uint32(encoded)) < 0 {
+		return nil
+	}
+	return encoded[4:]
+}
+
 // Int decodes an integer of any width, or a boolean as 0 or 1.
 func Int(field []byte) int64 {
 	switch len(field) {

@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"fmt"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +19,8 @@ type Column struct {
 	Filled bool `json:"filled,omitempty"`
 	// Generated means that the target computes the column and accepts no value for it.
 	Generated bool `json:"generated,omitempty"`
+	// Permanent means that a row's value can be given, but never updated.
+	Permanent bool `json:"permanent,omitempty"`
 	// Native holds the target's own words for an existing column.
 	Native Native `json:"native,omitzero"`
 }
@@ -37,6 +39,8 @@ type Native struct {
 	Collation string `json:"collation,omitempty"`
 	// Cast means that the type has rules of its own, which only the target can check.
 	Cast bool `json:"cast,omitempty"`
+	// Exacting means that the type can lose part of a value unseen, so values must be spelt as it prints them.
+	Exacting bool `json:"exacting,omitempty"`
 	// Converted means that the work file's encoding is not the column's own.
 	Converted bool `json:"converted,omitempty"`
 }
@@ -56,6 +60,10 @@ type Table struct {
 	RowSecurity bool `json:"row_security,omitempty"`
 	// Deferrable means that some uniqueness is checked only at commit.
 	Deferrable bool `json:"deferrable,omitempty"`
+	// SelfReferring means that a row can refer to another, even a later one.
+	SelfReferring bool `json:"self_referring,omitempty"`
+	// ResolvesConflicts means that the table itself would replace or drop a row whose key is taken.
+	ResolvesConflicts bool `json:"resolves_conflicts,omitempty"`
 }
 
 // Index returns the position of the named column, or -1.
@@ -90,7 +98,10 @@ var tableSyntax = regexp.MustCompile(`^(?:("(?:[^"\x00]|"")+"|[^."\x00][^.\x00]*
 func ParseTableName(text string) (TableName, error) {
 	match := tableSyntax.FindStringSubmatch(text)
 	if match == nil {
-		return TableName{}, fmt.Errorf("%q is not a table name: write name or schema.name, with double quotes around a part that holds a dot", text)
+		return TableName{}, errors.New("write the table as name or schema.name, with double quotes around a part that holds a dot")
+	}
+	if strings.HasPrefix(unquote(match[2]), "_hoist_") {
+		return TableName{}, errors.New("tables whose names start with _hoist_ are Hoist's own")
 	}
 	return TableName{Schema: unquote(match[1]), Table: unquote(match[2])}, nil
 }

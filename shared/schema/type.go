@@ -30,6 +30,8 @@ const (
 const (
 	Enum  Kind = "enum"
 	Array Kind = "array"
+	// Range values are pairs of dates or timestamps, and travel as text.
+	Range Kind = "range"
 	// Opaque values travel as text, and the target converts them.
 	Opaque Kind = "opaque"
 )
@@ -56,7 +58,7 @@ type Type struct {
 	// Numeric marks text that the target turns into a number when it looks like one.
 	Numeric bool     `json:"numeric,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
-	// Element and ElementID describe an array's values.
+	// Element and ElementID describe an array's values, or a range's bounds.
 	Element   *Type  `json:"element,omitempty"`
 	ElementID uint32 `json:"element_id,omitempty"`
 }
@@ -66,6 +68,8 @@ func (t Type) String() string {
 	switch {
 	case t.Kind == Array:
 		return t.Element.String() + "[]"
+	case t.Kind == Range:
+		return t.Element.String() + " range"
 	case t.Length > 0:
 		return fmt.Sprintf("%s(%d)", t.Kind, t.Length)
 	case t.Precision > 0:

@@ -23,7 +23,12 @@ const (
 )
 
 // Copy decodes on one core while SQLite inserts on another.
-func (t *transaction) Copy(ctx context.Context, table string, columns []schema.Column, load *target.Load) (inserted int64, err error) {
+func (t *transaction) Copy(ctx context.Context, table *schema.Table, columns []schema.Column, load *target.Load) (inserted int64, err error) {
+	if table.SelfReferring { // A row may refer to one in a later statement.
+		if err := t.run(ctx, "PRAGMA defer_foreign_keys = ON"); err != nil {
+			return 0, err
+		}
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	parts := load.AllParts(ctx)
 	defer parts.Close()

@@ -29,6 +29,17 @@ func typeName(t schema.Type) string {
 	return name
 }
 
+// strictTypeName is for a STRICT table, which knows only how values are stored.
+func strictTypeName(t schema.Type) string {
+	switch {
+	case t.Kind == schema.Integer || t.Kind == schema.Boolean:
+		return "INTEGER"
+	case t.Kind == schema.Float || t.Short:
+		return "ANY"
+	}
+	return "TEXT"
+}
+
 // typeOf reads a declared type by its name where Hoist knows that, and otherwise by SQLite's rules of affinity.
 func typeOf(declared string) schema.Type {
 	upper := strings.ToUpper(declared)
@@ -98,20 +109,22 @@ func scratchDefinition(c schema.Column) string {
 }
 
 // Name leaves out the ledger's schema, which a file does not have.
-func (*engine) Name(name schema.TableName) string { return "main." + sqltarget.Quote(name.Table) }
+func (*engine) Name(name schema.TableName) string { return sqltarget.Quote(name.Table) }
 
-// Insert says OR ABORT to overrule a table that replaces or ignores rows on conflict.
-func (*engine) Insert(table string, columns []schema.Column) string {
-	return fmt.Sprintf("INSERT OR ABORT INTO %s (%s)", table, sqltarget.ColumnList(columns))
-}
-
-func (*engine) Update(table string) string { return "UPDATE OR ABORT " + table }
-
-func (*engine) Value(scratch string, c schema.Column) string {
-	if c.Native.Collation == "" {
-		return scratch
+// overrule is only for the tables that need it, as it overrules their triggers' statements too.
+func overrule(table *schema.Table) string {
+	if table.ResolvesConflicts {
+		return " OR ABORT"
 	}
-	return scratch + " COLLATE " + sqltarget.Quote(c.Native.Collation)
+	return ""
 }
 
-func (*engine) Differs(a, b string, _ schema.Column) string { return a + " COLLATE BINARY IS NOT " + b }
+func (e *engine) Insert(table *schema.Table, columns []schema.Column) string {
+	return fmt.Sprintf("INSERT%s INTO %s (%s)", overrule(table), e.Name(table.Name), sqltarget.ColumnList(columns))
+}
+
+func (e *engine) Update(table *schema.Table) string {
+	return "UPDATE" + overrule(table) + " " + e.Name(table.Name)
+}
+
+func (*engine) Value(scratch string, _ schema.Column) string { return scratch }

@@ -25,8 +25,8 @@ import (
 const lockPatience = 10 * time.Minute
 
 type engine struct {
-	path string
-	db   *sql.DB
+	path         string
+	db, nameless *sql.DB
 }
 
 // Path returns the file of a sqlite:FILE or sqlite://FILE address.
@@ -50,16 +50,24 @@ func Open(address string) (target.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite", URI(path, "foreign_keys(1)", "busy_timeout(100)"))
+	db, err := open(URI(path, "foreign_keys(1)", "busy_timeout(100)"))
 	if err != nil {
 		return nil, err
 	}
-	// Closing each connection drops its temporary table, and any transaction that it left open.
-	db.SetMaxIdleConns(0)
-	return &sqltarget.Target{Engine: &engine{path: path, db: db}}, nil
+	nameless, err := open(":memory:")
+	return &sqltarget.Target{Engine: &engine{path: path, db: db, nameless: nameless}}, err
 }
 
-func (e *engine) Close() { _ = e.db.Close() }
+func open(name string) (*sql.DB, error) {
+	db, err := sql.Open("sqlite", name)
+	if err == nil {
+		// Closing each connection drops its temporary table, and any transaction that it left open.
+		db.SetMaxIdleConns(0)
+	}
+	return db, err
+}
+
+func (e *engine) Close() { _, _ = e.db.Close(), e.nameless.Close() }
 
 func (e *engine) exists() bool {
 	_, err := os.Stat(e.path)
@@ -83,9 +91,9 @@ func (e *engine) CheckLedger(context.Context, job.Claim) error {
 }
 
 // start waits for the file's lock here, as SQLite's own wait cannot be cancelled.
-func (e *engine) start(ctx context.Context, begin string) (*transaction, error) {
+func (e *engine) start(ctx context.Context, db *sql.DB, begin string) (*transaction, error) {
 	for deadline := time.Now().Add(lockPatience); ; {
-		conn, err := e.db.Conn(ctx)
+		conn, err := db.Conn(ctx)
 		if err == nil {
 			if _, err = conn.ExecContext(ctx, begin); err == nil {
 				return &transaction{engine: e, conn: conn}, nil
@@ -99,7 +107,22 @@ func (e *engine) start(ctx context.Context, begin string) (*transaction, error) 
 }
 
 func (e *engine) Begin(ctx context.Context) (sqltarget.Tx, error) {
-	tx, err := e.start(ctx, "PRAGMA cache_size = -16384; BEGIN EXCLUSIVE")
+	tx, err := e.start(ctx, e.db, "PRAGMA cache_size = -16384; BEGIN EXCLUSIVE")
+	if err != nil {
+		return nil, err
+	}
+	return tx, nil
+}
+
+const beginReading = "BEGIN; SELECT count(*) FROM sqlite_schema"
+
+// BeginRehearsal uses a nameless database in place of a file that does not exist, so as not to make it.
+func (e *engine) BeginRehearsal(ctx context.Context) (sqltarget.Tx, error) {
+	db := e.db
+	if !e.exists() {
+		db = e.nameless
+	}
+	tx, err := e.start(ctx, db, beginReading)
 	if err != nil {
 		return nil, err
 	}

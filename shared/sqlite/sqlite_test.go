@@ -54,3 +54,33 @@ func TestKeysCompareByTheirCollation(t *testing.T) {
 	r.Publishes(r.Plan(task.Writing{Mode: task.Upsert}, "code|name", "NO|Norway"), 0, 1, 0)
 	r.Holds("t", "no|Norway")
 }
+
+func TestOnlyTheKeysOwnCollationCounts(t *testing.T) {
+	r := newRig(t)
+	r.Exec("CREATE TABLE t (a TEXT PRIMARY KEY, b TEXT COLLATE NOCASE, c INT)", "CREATE UNIQUE INDEX i ON t (a COLLATE NOCASE, c)", "INSERT INTO t VALUES ('A', 'x', 1)")
+	r.Publishes(r.Plan(task.Writing{Mode: task.Upsert}, "a|b|c", "a|y|2"), 1, 0, 0)
+	r.Refuses(r.Plan(task.Writing{Mode: task.Upsert, Key: []string{"b"}}, "a|b|c", "p|z|3", "q|Z|4"), 1)
+}
+
+func TestKeysMatchHoweverTheTableSpellsThem(t *testing.T) {
+	for declared, c := range map[string]struct{ stored, loaded string }{
+		"":             {"1", "1"},
+		"DATETIME":     {"'2024-01-01T10:00:00.000000'", "2024-01-01 10:00"},
+		"UUID":         {"'123E4567-E89B-42D3-A456-426614174000'", "123E4567-E89B-42D3-A456-426614174000"},
+		"DECIMAL_TEXT": {"'1.5'", "1.50"},
+	} {
+		r := newRig(t)
+		r.Exec("CREATE TABLE t (k "+declared+" PRIMARY KEY, same "+declared+", n INT)", "INSERT INTO t VALUES ("+c.stored+", "+c.stored+", 0)")
+		r.Publishes(r.Plan(task.Writing{Mode: task.Upsert}, "k|same", c.loaded+"|"+c.loaded), 0, 0, 1)
+		r.Publishes(r.Plan(task.Writing{Mode: task.Upsert}, "k|n", c.loaded+"|1"), 0, 1, 0)
+	}
+}
+
+func TestTriggersKeepTheirOwnConflictRules(t *testing.T) {
+	r := newRig(t)
+	r.Exec("CREATE TABLE t (tag TEXT) STRICT", "CREATE TABLE tags (tag TEXT PRIMARY KEY)",
+		"CREATE TRIGGER collect AFTER INSERT ON t BEGIN INSERT OR IGNORE INTO tags VALUES (new.tag); END")
+	r.Publishes(r.Plan(task.Writing{ExtraColumns: task.AddExtra}, "tag|price", "x|1.5", "x|2.5"), 2, 0, 0)
+	r.Holds("tags", "x")
+	r.Holds("t", "x|1.5", "x|2.5")
+}

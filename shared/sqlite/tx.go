@@ -76,7 +76,15 @@ func (t *transaction) Create(ctx context.Context, table schema.Table) error {
 }
 
 func (t *transaction) AddColumn(ctx context.Context, table schema.TableName, column schema.Column) error {
-	return t.run(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.Name(table), columnDefinition(column)))
+	var strict bool
+	if _, err := t.Scan(ctx, "SELECT strict FROM pragma_table_list($1)", []any{table.Table}, &strict); err != nil {
+		return err
+	}
+	definition := columnDefinition(column)
+	if strict {
+		definition = sqltarget.Quote(column.Name) + " " + strictTypeName(column.Type)
+	}
+	return t.run(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.Name(table), definition))
 }
 
 func (t *transaction) Clear(ctx context.Context, load *target.Load) error {
@@ -105,7 +113,12 @@ func (t *transaction) CreateScratch(ctx context.Context, columns []schema.Column
 	return t.run(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s (n INTEGER PRIMARY KEY, %s)", sqltarget.Scratch, sqltarget.Join(columns, ", ", scratchDefinition)))
 }
 
-func (*transaction) PrepareScratch(context.Context, bool) error { return nil }
+func (t *transaction) PrepareScratch(ctx context.Context, key string, _ bool) error {
+	if key == "" {
+		return nil
+	}
+	return t.run(ctx, fmt.Sprintf("CREATE INDEX temp.%[1]s_key ON %[1]s (%s)", sqltarget.Scratch, key))
+}
 
 // Finish has nothing to do, as SQLite assigns ids past the highest in use.
 func (*transaction) Finish(context.Context, *target.Load) ([]string, error) { return nil, nil }

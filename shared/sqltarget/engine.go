@@ -16,15 +16,21 @@ type Engine interface {
 	Inspect(ctx context.Context, name schema.TableName) (target.Inspection, error)
 	CheckLedger(ctx context.Context, claim job.Claim) error
 	Begin(ctx context.Context) (Tx, error)
+	// BeginRehearsal starts a transaction that will write only the scratch table.
+	BeginRehearsal(ctx context.Context) (Tx, error)
 	Close()
 
 	// Name spells a table's name for SQL.
 	Name(schema.TableName) string
 	// Insert starts a statement that inserts the given values and never replaces a row; Update, one that updates.
-	Insert(table string, columns []schema.Column) string
-	Update(table string) string
+	Insert(table *schema.Table, columns []schema.Column) string
+	Update(table *schema.Table) string
 	// Value converts a scratch table's column for its target column.
 	Value(scratch string, column schema.Column) string
+	// Comparable is the form in which a key's value is compared.
+	Comparable(value string, column schema.Column) string
+	// Among is true if the incoming key is one of those stored in the table, as t. It is never NULL.
+	Among(incoming, stored, table string) string
 	// Differs is true unless two values are the very same, whatever the column's idea of equality.
 	Differs(a, b string, column schema.Column) string
 }
@@ -49,10 +55,11 @@ type Tx interface {
 	// CreateScratch makes the temporary table [Scratch]: column n numbers its rows from 1, and the
 	// given columns accept whatever a work file holds.
 	CreateScratch(ctx context.Context, columns []schema.Column) error
-	// Copy adds the load's rows, in order, to the named columns.
-	Copy(ctx context.Context, table string, columns []schema.Column, load *target.Load) (rows int64, err error)
-	// PrepareScratch readies the filled scratch table for joins and, if ranged, for selecting by n.
-	PrepareScratch(ctx context.Context, ranged bool) error
+	// Copy adds the load's rows, in order, to the given columns.
+	Copy(ctx context.Context, table *schema.Table, columns []schema.Column, load *target.Load) (rows int64, err error)
+	// PrepareScratch readies the filled scratch table for joins on its key, a list of expressions. For
+	// screening, it readies it for selecting by n too, and has constraints checked at each statement.
+	PrepareScratch(ctx context.Context, key string, screening bool) error
 	// Finish does what must follow the rows, such as moving sequences.
 	Finish(ctx context.Context, load *target.Load) (warnings []string, err error)
 	// Sweep drops the job's staging tables.
@@ -83,6 +90,8 @@ type DataError struct {
 	Reason string
 	// Conflict means that a unique key is taken.
 	Conflict bool
+	// Row counts from 1 through the rows that were being copied. It is zero if unknown.
+	Row int64
 }
 
 func (e *DataError) Error() string { return "the database refused the rows: " + e.Reason }

@@ -78,6 +78,13 @@ func (t *Target) Abort(ctx context.Context, claim job.Claim) (target.Receipt, er
 		return target.Receipt{}, err
 	}
 	defer tx.Close()
+	if err := tx.EnsureLedger(ctx, LedgerName(claim), LedgerColumns); err != nil {
+		if flow.IsTransient(err) || ctx.Err() != nil {
+			return target.Receipt{}, err
+		}
+		// Where there is no ledger and none can be made, nothing was published, or will be.
+		return target.Receipt{Job: claim.Job}, nil
+	}
 	earlier, err := t.claim(ctx, tx, claim, aborted)
 	if err != nil {
 		return target.Receipt{}, err

@@ -2,8 +2,10 @@ package sqltarget
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/schema"
@@ -22,67 +24,89 @@ type field struct {
 
 // merge moves rows from the scratch table to the target.
 type merge struct {
-	engine            Engine
-	tx                Tx
-	load              *target.Load
-	table             string
-	fields, key, rest []field
+	engine      Engine
+	tx          Tx
+	load        *target.Load
+	table       string
+	fields, key []field
+	// Of the other fields, an update sets rest, and must leave permanent as they are.
+	rest, permanent []field
 }
 
-func (t *Target) newMerge(ctx context.Context, tx Tx, load *target.Load, ranged bool) (*merge, error) {
+func (t *Target) newMerge(ctx context.Context, tx Tx, load *target.Load, screening bool) (*merge, error) {
 	m := &merge{engine: t.Engine, tx: tx, load: load, table: t.Name(load.Table.Name)}
 	scratch := slices.Clone(load.Columns)
+	var indexed []string
 	for i, column := range load.Columns {
 		scratch[i].Name = fmt.Sprintf("c%d", i+1)
 		f := field{Column: column, stored: "t." + Quote(column.Name), incoming: t.Value("s."+scratch[i].Name, column)}
 		m.fields = append(m.fields, f)
-		if slices.Contains(load.Key, column.Name) {
+		switch {
+		case slices.Contains(load.Key, column.Name):
 			m.key = append(m.key, f)
-		} else {
+			indexed = append(indexed, t.Comparable(scratch[i].Name, column))
+		case column.Permanent:
+			m.permanent = append(m.permanent, f)
+		default:
 			m.rest = append(m.rest, f)
 		}
 	}
 	if err := tx.CreateScratch(ctx, scratch); err != nil {
 		return nil, err
 	}
-	if _, err := tx.Copy(ctx, Scratch, scratch, load); err != nil {
+	_, err := tx.Copy(ctx, &schema.Table{Name: schema.TableName{Table: Scratch}}, scratch, load)
+	if refused, ok := errors.AsType[*DataError](err); ok && refused.Row > 0 {
+		// The database cannot even hold the value, so there is no looking for others.
+		return nil, &target.RefusedError{Rows: []target.Refusal{{Row: refused.Row - 1, Reason: refused.Reason}}}
+	}
+	if err != nil {
 		return nil, err
 	}
-	return m, tx.PrepareScratch(ctx, ranged)
+	return m, tx.PrepareScratch(ctx, strings.Join(indexed, ", "), screening)
 }
 
-func incoming(f field) string { return f.incoming }
+func (m *merge) incomingKey(f field) string { return m.engine.Comparable(f.incoming, f.Column) }
+func (m *merge) storedKey(f field) string   { return m.engine.Comparable(f.stored, f.Column) }
 
-// matches uses the column's own equality, so its collation decides.
 func (m *merge) matches() string {
-	return Join(m.key, " AND ", func(f field) string { return f.stored + " = " + f.incoming })
+	return Join(m.key, " AND ", func(f field) string { return m.storedKey(f) + " = " + m.incomingKey(f) })
 }
 
-func (m *merge) differs() string {
-	return "(" + Join(m.rest, " OR ", func(f field) string { return m.engine.Differs(f.stored, f.incoming, f.Column) }) + ")"
+// changes matches the rows that differ in any of the fields.
+func (m *merge) changes(fields []field) string {
+	return m.matches() + " AND (" + Join(fields, " OR ", func(f field) string { return m.engine.Differs(f.stored, f.incoming, f.Column) }) + ")"
 }
 
-func (m *merge) exists(condition string) string {
-	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS t WHERE %s)", m.table, condition)
+func (m *merge) taken() string {
+	return m.engine.Among(Join(m.key, ", ", m.incomingKey), Join(m.key, ", ", m.storedKey), m.table)
+}
+
+// skipsByItself means that the insert drops each row that breaks any unique key, in order.
+func (m *merge) skipsByItself() bool {
+	return m.load.Options.OnConflict == task.Skip && !m.load.Options.Updates() && !m.load.Table.Deferrable
 }
 
 // resolveKeys leaves one row for each key in the scratch table, or returns the first conflict.
 func (m *merge) resolveKeys(ctx context.Context) error {
-	if len(m.key) == 0 {
+	if len(m.key) == 0 || m.skipsByItself() && m.load.Table.Enforces(m.load.Key) {
 		return nil
 	}
-	if err := m.resolveRepeats(ctx); err != nil {
+	if err := m.resolveRepeats(ctx); err != nil || startsEmpty(m.load) {
 		return err
 	}
-	if options := m.load.Options; options.Updates() || options.OnConflict == task.Skip {
+	switch options := m.load.Options; {
+	case options.Updates() && len(m.permanent) > 0:
+		return m.conflict(ctx, fmt.Sprintf("SELECT s.n FROM %s AS s JOIN %s AS t ON %s", Scratch, m.table, m.changes(m.permanent)),
+			fmt.Sprintf("is in the table with another %[1]s, which cannot be updated; leave that column out with --map %[1]s=DEFAULT --extra-columns ignore", m.permanent[0].Name))
+	case options.Updates() || options.OnConflict == task.Skip:
 		return nil
 	}
-	return m.conflict(ctx, fmt.Sprintf("SELECT n FROM %s AS s WHERE %s", Scratch, m.exists(m.matches())),
+	return m.conflict(ctx, fmt.Sprintf("SELECT n FROM %s AS s WHERE %s", Scratch, m.taken()),
 		"is already in the table; keep the table's row with --on-conflict skip, or the file's with --on-conflict replace")
 }
 
 func (m *merge) resolveRepeats(ctx context.Context) error {
-	key := Join(m.key, ", ", incoming)
+	key := Join(m.key, ", ", m.incomingKey)
 	keyed := Scratch + " AS s WHERE " + Join(m.key, " AND ", func(f field) string { return f.incoming + " IS NOT NULL" })
 	// Most files repeat nothing, which grouping shows faster than ranking does.
 	var repeated int
@@ -109,41 +133,51 @@ func (m *merge) conflict(ctx context.Context, rows, reason string) error {
 	return &target.RefusedError{Rows: []target.Refusal{{Row: n - 1, Reason: reason, Conflict: true, Key: m.load.Key}}}
 }
 
-// apply writes the scratch rows that pass the filter.
+// apply writes the scratch rows that pass the filter. Updates go first, as they may free a unique
+// value for a new row, unless they may refer to one.
 func (m *merge) apply(ctx context.Context, filter string) (counts job.Counts, err error) {
-	options := m.load.Options
-	if options.Updates() && len(m.key) > 0 && len(m.rest) > 0 {
-		if counts.Updated, err = m.update(ctx, filter); err != nil {
-			return counts, err
+	if m.load.Table.SelfReferring {
+		if counts.Inserted, err = m.insert(ctx, filter); err == nil {
+			counts.Updated, err = m.update(ctx, filter)
 		}
+	} else if counts.Updated, err = m.update(ctx, filter); err == nil {
+		counts.Inserted, err = m.insert(ctx, filter)
 	}
-	if len(m.key) > 0 {
-		filter += " AND NOT " + m.exists(m.matches())
-	}
-	insert := fmt.Sprintf("%s SELECT %s FROM %s AS s WHERE %s ORDER BY s.n",
-		m.engine.Insert(m.table, m.load.Columns), Join(m.fields, ", ", incoming), Scratch, filter)
-	if options.OnConflict == task.Skip && !options.Updates() && !m.load.Table.Deferrable {
-		// This covers the table's other unique keys.
-		insert += " ON CONFLICT DO NOTHING"
-	}
-	counts.Inserted, err = m.tx.Exec(ctx, insert)
 	return counts, err
 }
 
+func (m *merge) insert(ctx context.Context, filter string) (int64, error) {
+	if len(m.key) > 0 && !startsEmpty(m.load) {
+		filter += " AND NOT " + m.taken()
+	}
+	insert := fmt.Sprintf("%s SELECT %s FROM %s AS s WHERE %s ORDER BY s.n",
+		m.engine.Insert(&m.load.Table, m.load.Columns), Join(m.fields, ", ", func(f field) string { return f.incoming }), Scratch, filter)
+	if m.skipsByItself() {
+		insert += " ON CONFLICT DO NOTHING"
+	}
+	return m.tx.Exec(ctx, insert)
+}
+
 func (m *merge) update(ctx context.Context, filter string) (int64, error) {
-	changed := m.matches() + " AND " + m.differs()
+	if !m.load.Options.Updates() || len(m.key) == 0 || len(m.rest) == 0 || startsEmpty(m.load) {
+		return 0, nil
+	}
+	changed := filter + " AND " + m.changes(m.rest)
 	// Where the table repeats a key, one row of the file updates several, and still counts once.
-	var distinct int64
-	unique := m.load.Table.Enforces(m.load.Key)
-	if !unique {
-		if _, err := m.tx.Scan(ctx, fmt.Sprintf("SELECT count(*) FROM %s AS s WHERE %s AND %s", Scratch, filter, m.exists(changed)), nil, &distinct); err != nil {
+	// Where it has policies, they pass over a row that may not be updated without a word.
+	expected := int64(-1)
+	if !m.load.Table.Enforces(m.load.Key) || m.load.Table.RowSecurity {
+		if _, err := m.tx.Scan(ctx, fmt.Sprintf("SELECT count(DISTINCT s.n) FROM %s AS s, %s AS t WHERE %s", Scratch, m.table, changed), nil, &expected); err != nil {
 			return 0, err
 		}
 	}
 	assignments := Join(m.rest, ", ", func(f field) string { return Quote(f.Name) + " = " + f.incoming })
-	updated, err := m.tx.Exec(ctx, fmt.Sprintf("%s AS t SET %s FROM %s AS s WHERE %s AND %s", m.engine.Update(m.table), assignments, Scratch, filter, changed))
-	if !unique {
-		updated = min(updated, distinct)
+	updated, err := m.tx.Exec(ctx, fmt.Sprintf("%s AS t SET %s FROM %s AS s WHERE %s", m.engine.Update(&m.load.Table), assignments, Scratch, changed))
+	switch {
+	case err != nil || expected < 0:
+		return updated, err
+	case updated < expected && m.load.Table.RowSecurity:
+		return 0, &DataError{Reason: "the table's row security does not let this role update the row"}
 	}
-	return updated, err
+	return min(updated, expected), nil
 }

@@ -54,8 +54,11 @@ func goesStraightIn(load *target.Load) bool {
 	if converted || load.Table.RowSecurity || len(load.Key) > 0 && !load.Table.Enforces(load.Key) {
 		return false
 	}
-	startsEmpty := load.Planned == nil || load.Options.Mode == task.Truncate
-	return startsEmpty || !load.Options.Updates() && load.Options.OnConflict != task.Skip
+	return startsEmpty(load) || !load.Options.Updates() && load.Options.OnConflict != task.Skip
+}
+
+func startsEmpty(load *target.Load) bool {
+	return load.Planned == nil || load.Options.Mode == task.Truncate
 }
 
 func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc) (target.Receipt, error) {
@@ -128,7 +131,7 @@ func shape(ctx context.Context, tx Tx, load *target.Load) error {
 
 func (t *Target) writeDirect(ctx context.Context, tx Tx, load *target.Load) (counts job.Counts, err error) {
 	if err = shape(ctx, tx, load); err == nil && len(load.Parts) > 0 {
-		counts.Inserted, err = tx.Copy(ctx, t.Name(load.Table.Name), load.Columns, load)
+		counts.Inserted, err = tx.Copy(ctx, &load.Table, load.Columns, load)
 	}
 	return counts, err
 }

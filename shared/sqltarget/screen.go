@@ -10,23 +10,38 @@ import (
 	"github.com/hoist-data/hoist/shared/target"
 )
 
-const screenWindow = 16384
+const (
+	screenWindow = 16384
+	// mostRetried bounds the rows that are set aside in case they refer to later ones.
+	mostRetried = 10_000
+)
 
 // Rehearse implements [target.Target]. It runs no constraint or trigger of the table.
 func (t *Target) Rehearse(ctx context.Context, load target.Load) error {
-	if !slices.ContainsFunc(load.Columns, func(c schema.Column) bool { return c.Native.Cast }) || len(load.Parts) == 0 {
+	if len(load.Key) == 0 && !load.Options.KeepsOneOfRepeats() && load.Feeds(load.Table.PrimaryKey) {
+		load.Key = load.Table.PrimaryKey
+	}
+	if len(load.Parts) == 0 || len(load.Key) == 0 && !slices.ContainsFunc(load.Columns, func(c schema.Column) bool { return c.Native.Cast }) {
 		return nil
 	}
-	tx, err := t.Begin(ctx)
+	tx, err := t.BeginRehearsal(ctx)
 	if err != nil {
 		return err
 	}
 	defer tx.Close()
-	m, err := t.newMerge(ctx, tx, &load, true)
+	_, err = t.screenBeforeWriting(ctx, tx, &load)
+	return err
+}
+
+func (t *Target) screenBeforeWriting(ctx context.Context, tx Tx, load *target.Load) (*merge, error) {
+	m, err := t.newMerge(ctx, tx, load, true)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return m.screenValues(ctx)
+	if err := m.screenValues(ctx); err != nil {
+		return nil, err
+	}
+	return m, m.resolveKeys(ctx)
 }
 
 // screen repeats a refused load in a transaction that it rolls back, to find the rows at fault. It returns nil if no one row is.
@@ -42,14 +57,8 @@ func (t *Target) screen(ctx context.Context, load *target.Load) error {
 	if err := shape(ctx, tx, load); err != nil {
 		return err
 	}
-	m, err := t.newMerge(ctx, tx, load, true)
+	m, err := t.screenBeforeWriting(ctx, tx, load)
 	if err != nil {
-		return err
-	}
-	if err := m.screenValues(ctx); err != nil {
-		return err
-	}
-	if err := m.resolveKeys(ctx); err != nil {
 		return err
 	}
 	return m.search(ctx, func(filter string) (string, error) {
@@ -80,8 +89,12 @@ type attempt func(filter string) (column string, err error)
 // search tries windows of rows in order, and halves each that is refused.
 func (m *merge) search(ctx context.Context, try attempt) error {
 	var found []target.Refusal
+	limit := m.load.Tolerance
+	if m.load.Table.SelfReferring {
+		limit = mostRetried
+	}
 	enough := func() bool {
-		return int64(len(found)) > m.load.Tolerance || len(found) > 0 && found[len(found)-1].Conflict
+		return int64(len(found)) > limit || len(found) > 0 && found[len(found)-1].Conflict
 	}
 	var within func(first, last int64) error
 	within = func(first, last int64) error {
@@ -108,10 +121,36 @@ func (m *merge) search(ctx context.Context, try attempt) error {
 			return err
 		}
 	}
+	if m.load.Table.SelfReferring {
+		if enough() { // Rows were left untried, so only a conflict is sure.
+			found = slices.DeleteFunc(found, func(r target.Refusal) bool { return !r.Conflict })
+		}
+		var err error
+		if found, err = m.retry(ctx, try, found); err != nil {
+			return err
+		}
+	}
 	if len(found) == 0 {
 		return nil
 	}
 	return &target.RefusedError{Rows: found}
+}
+
+// retry tries refused rows again, last first, for as long as that gets any of them in.
+func (m *merge) retry(ctx context.Context, try attempt, refusals []target.Refusal) ([]target.Refusal, error) {
+	for before := 0; before != len(refusals); {
+		before = len(refusals)
+		for i := before - 1; i >= 0; i-- {
+			_, refused, err := m.trySavepoint(ctx, try, fmt.Sprintf("s.n = %d", refusals[i].Row+1))
+			if err != nil {
+				return nil, err
+			}
+			if refused == nil {
+				refusals = slices.Delete(refusals, i, i+1)
+			}
+		}
+	}
+	return refusals, nil
 }
 
 func (m *merge) trySavepoint(ctx context.Context, try attempt, filter string) (column string, refused *DataError, err error) {
@@ -120,7 +159,10 @@ func (m *merge) trySavepoint(ctx context.Context, try attempt, filter string) (c
 	}
 	column, err = try(filter)
 	if refused, _ = errors.AsType[*DataError](err); refused != nil {
-		_, err = m.tx.Exec(ctx, "ROLLBACK TO screen")
+		if _, err = m.tx.Exec(ctx, "ROLLBACK TO screen"); err != nil {
+			// A trigger can end the whole transaction, and the refusal says more than that does.
+			return "", nil, refused
+		}
 	}
 	if err == nil {
 		_, err = m.tx.Exec(ctx, "RELEASE screen")

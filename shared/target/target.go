@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/schema"
@@ -26,7 +27,8 @@ type Target interface {
 	// error the outcome is unknown until Publish or Abort returns a receipt.
 	Publish(ctx context.Context, load Load) (Receipt, error)
 
-	// Rehearse returns a [*RefusedError] for values that only the target can judge. It changes nothing.
+	// Rehearse returns a [*RefusedError] for values that only the target can judge, or the first key
+	// that is repeated or taken. It changes nothing.
 	Rehearse(ctx context.Context, load Load) error
 
 	// Abort records that the job will never publish, unless it has, and removes what it staged.
@@ -77,6 +79,13 @@ type Load struct {
 	Rejected int64
 	// Tolerance is how many more rows may be refused. The search for them stops after one more than that.
 	Tolerance int64
+}
+
+// Feeds reports whether the rows have a value for each of the columns.
+func (l *Load) Feeds(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(l.Columns, func(c schema.Column) bool { return c.Name == name })
+	})
 }
 
 // Size sums the parts.

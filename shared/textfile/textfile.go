@@ -48,6 +48,10 @@ var otherFormats = []struct{ magic, name string }{
 	{"\x00\x00\xfe\xff", "UTF-32"},
 	{"<!doctype html", "a web page"},
 	{"<html", "a web page"},
+	{"<head>", "a web page"},
+	{"<table", "a web page"},
+	{"<!--", "a web page"},
+	{"\x1f\x8b", "compressed twice"},
 	{"<?xml", "an XML document"},
 }
 
@@ -74,7 +78,7 @@ func (t *Text) decode(content *bufio.Reader, charset string) error {
 		return err
 	}
 	if name := otherFormat(head); name != "" {
-		return fmt.Errorf("the file is %s, not delimited text that Hoist reads: save it as CSV", name)
+		return fmt.Errorf("the file is %s, but Hoist reads delimited text, plain or in gzip or zstd: save it as CSV", name)
 	}
 	for _, bom := range byteOrderMarks {
 		if bytes.HasPrefix(head, []byte(bom.mark)) {
@@ -99,7 +103,7 @@ func otherFormat(head []byte) string {
 	if len(head) > 262 && string(head[257:262]) == "ustar" && bytes.IndexByte(head[:257], 0) >= 0 {
 		return "a tar archive"
 	}
-	start := strings.TrimLeft(string(head), " \r\n")
+	start := strings.TrimLeft(strings.TrimPrefix(string(head), "\ufeff"), " \r\n")
 	for _, format := range otherFormats {
 		if strings.HasPrefix(start, format.magic) || format.magic[0] == '<' && strings.HasPrefix(strings.ToLower(start), format.magic) {
 			return format.name

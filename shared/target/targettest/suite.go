@@ -39,7 +39,7 @@ func Many() []string {
 
 // Run checks that a target keeps the contract.
 func Run(t *testing.T, newDatabase func(testing.TB) *Database, open target.Opener) {
-	for _, cases := range []map[string]func(*testing.T, *Rig){creating, modes, refusing, once} {
+	for _, cases := range []map[string]func(*testing.T, *Rig){creating, modes, refusing, referring, once} {
 		for name, test := range cases {
 			t.Run(name, func(t *testing.T) { test(t, NewRig(t, newDatabase(t), open)) })
 		}
@@ -51,7 +51,7 @@ var creating = map[string]func(*testing.T, *Rig){
 		header := "i|long|short|f|d|tm|ts|u|j|s"
 		rows := []string{
 			`-9223372036854775808|-12345678901234567890.123456789|0.1|NaN|0001-01-01|23:59:59.999999|1999-12-31 23:59:59.5|00000000-0000-0000-0000-0000000000ff|{"a":1,"a":1e400}|007`,
-			`9223372036854775807|0.000000000000000000000000000001|-1234567.12345678|0.25|9999-12-31|00:00:00|2038-01-19 03:14:08|ffffffff-0000-4000-8000-000000000000|[ ]|it's "x"; --`,
+			`9223372036854775807|0.000000000000000000000000000001|-1234567.125|0.25|9999-12-31|00:00:00|2038-01-19 03:14:08|ffffffff-0000-4000-8000-000000000000|[ ]|it's "x"; --`,
 			strings.Repeat("|"+Null, 10)[1:],
 		}
 		r.Publishes(r.Plan(plain, append([]string{header}, rows...)...), 3, 0, 0)
@@ -126,8 +126,8 @@ var modes = map[string]func(*testing.T, *Rig){
 	},
 	"skip keeps the first row": func(_ *testing.T, r *Rig) {
 		r.cities(" UNIQUE")
-		r.Publishes(r.Plan(task.Writing{OnConflict: task.Skip}, "id|city", "2|Nice", "3|Rome", "3|Bern", "4|Oslo"), 1, 0, 3)
-		r.Holds("t", "1|Oslo", "2|Lyon", "3|Rome")
+		r.Publishes(r.Plan(task.Writing{OnConflict: task.Skip}, "id|city", "2|Nice", "3|Rome", "3|Bern", "4|Oslo", "4|Graz"), 2, 0, 3)
+		r.Holds("t", "1|Oslo", "2|Lyon", "3|Rome", "4|Graz")
 	},
 	"replace keeps the last row": func(_ *testing.T, r *Rig) {
 		r.cities("")
@@ -214,6 +214,35 @@ var refusing = map[string]func(*testing.T, *Rig){
 			t.Errorf("the second refusal is %+v", refusals[1])
 		}
 		r.Holds("t")
+	},
+}
+
+var referring = map[string]func(*testing.T, *Rig){
+	"a row may refer to a later one": func(_ *testing.T, r *Rig) {
+		r.Exec("CREATE TABLE t (id bigint PRIMARY KEY, boss bigint REFERENCES t)")
+		r.Refuses(r.Plan(plain, "id|boss", "1|3", "2|99", "3|4", "4|"), 1)
+		lines := []string{"id|boss"}
+		for id := range 200 {
+			lines = append(lines, fmt.Sprintf("%d|199", id))
+		}
+		r.Publishes(r.Plan(plain, lines...), 200, 0, 0)
+		r.Publishes(r.Plan(upsert, "id|boss", "1|500", "500|"), 1, 1, 0)
+	},
+	"a rehearsal finds repeated and taken keys, and writes nothing": func(t *testing.T, r *Rig) {
+		rehearse := func(options task.Writing, lines ...string) error {
+			return r.Target.Rehearse(t.Context(), r.Plan(options, lines...))
+		}
+		repeated := rehearse(task.Writing{Key: []string{"id"}}, "id", "1", "1")
+		r.cities("")
+		for _, err := range []error{repeated, rehearse(plain, "id", "3", "2")} {
+			if refused, ok := errors.AsType[*target.RefusedError](err); !ok || refused.Rows[0].Row != 1 {
+				t.Errorf("Rehearse = %v", err)
+			}
+		}
+		if err := errors.Join(rehearse(truncate, "id", "2"), rehearse(upsert, "id|city", "2|Nice")); err != nil {
+			t.Error(err)
+		}
+		r.Holds("t", before...)
 	},
 }
 
