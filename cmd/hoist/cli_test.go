@@ -1,0 +1,136 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/target/targettest"
+)
+
+func TestBadUsage(t *testing.T) {
+	u := newUser(t, targettest.SQLite(t))
+	for _, line := range []string{
+		"load", "lode a.csv", "load a.csv --nope", "load a.csv --mode merge", "load a.csv --chunk-size lots", "load a.csv --timezone Local",
+		"load a.csv --encoding ebcdic", "load a.csv --no-header --header-row 2", "load a.csv --map a", "load a.csv --table _hoist_ledger", "create",
+	} {
+		if o := u.run(strings.Fields(line+" --json")...).ends(exitUsage, []string{"--help"}); o.Status != job.Fail || o.Error == nil {
+			t.Errorf("%s: %s", line, o.stdout)
+		}
+	}
+}
+
+func TestJobsAreListed(t *testing.T) {
+	u := newUser(t, targettest.SQLite(t))
+	good := u.load("n\n1\n", "").succeeds()
+	bad := u.load("n\n\x1b[2J\n", "").fails()
+	if o := u.run("jobs").succeeds(good.ID, "SUCCESS", "FAIL", "line 2"); strings.Index(o.stdout, bad.ID) > strings.Index(o.stdout, good.ID) {
+		t.Errorf("the newest is not first: %s", o.stdout)
+	}
+	if again := u.run("jobs", good.ID, "--json").succeeds(); again.stdout != good.stdout {
+		t.Errorf("the job was %s, and is now %s", good.stdout, again.stdout)
+	}
+	u.run("jobs", "nope").fails("no such job")
+}
+
+func TestAFilesControlCharactersNeverReachTheTerminal(t *testing.T) {
+	u := newUser(t, targettest.SQLite(t))
+	if o := u.run("infer", u.write("t.csv", "a\x1b[2J\nb\x1b[2J\n")).succeeds(); strings.Contains(o.stdout+o.stderr, "\x1b") {
+		t.Errorf("%q", o.stdout)
+	}
+}
+
+// keepsSecret fails if the secret is in the output or anywhere in the user's home.
+func (o outcome) keepsSecret(u *user, secret string) {
+	o.t.Helper()
+	everything := o.stdout + o.stderr
+	err := filepath.WalkDir(u.home, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			everything += u.read(path)
+		}
+		return err
+	})
+	if err != nil || strings.Contains(everything, secret) {
+		o.t.Errorf("the secret got out (%v): %s", err, o.stderr)
+	}
+}
+
+func TestPasswordsStayOutOfOutputAndRecords(t *testing.T) {
+	u := newUser(t, targettest.Postgres(t))
+	withPassword := strings.Replace(u.Address, "postgres@", "postgres:hunter2@", 1)
+	for address, exit := range map[string]int{
+		withPassword: exitSuccess,
+		strings.Replace(withPassword, "?", "_missing?", 1):            exitFailure,
+		strings.Replace(withPassword, "postgres://", "mystery://", 1): exitFailure,
+		"host=127.0.0.1 password=hunter2":                             exitFailure,
+	} {
+		u.run("load", u.write("t.csv", "n\n1\n"), "--to", address, "--json").ends(exit, nil).keepsSecret(u, "hunter2")
+	}
+}
+
+// The manual's commands that name an example file run as they are written.
+func TestTheManualsExamples(t *testing.T) {
+	root, _ := filepath.Abs("../..")
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	command := regexp.MustCompile(`(?m)^(?:hoist|go run \./cmd/hoist) (.*docs/examples/.*)$`)
+	ran := 0
+	for _, page := range append(pages, filepath.Join(root, "README.md")) {
+		u := newUser(t, targettest.SQLite(t))
+		if err := os.Symlink(filepath.Join(root, "docs"), "docs"); err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range command.FindAllStringSubmatch(u.read(page), -1) {
+			u.run(strings.Fields(match[1])...).succeeds()
+			ran++
+		}
+	}
+	if ran < 4 {
+		t.Errorf("only %d examples were found", ran)
+	}
+}
+
+func TestEveryOptionIsInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	u := newUser(t, targettest.SQLite(t))
+	for _, verb := range []string{"load", "infer", "create", "jobs"} {
+		for _, option := range regexp.MustCompile(`(?m)^ +(--[a-z-]+)`).FindAllStringSubmatch(u.run(verb, "--help").succeeds("--json").stdout, -1) {
+			if !strings.Contains(string(manual), "`"+option[1]) {
+				t.Errorf("%s %s is not in the manual", verb, option[1])
+			}
+		}
+	}
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	const module = "github.com/hoist-data/hoist/"
+	layers := []string{"shared", "functions", "statemachines", "localstack", "cmd"}
+	connectors := []string{"github.com/jackc/", "modernc.org/", module + "shared/httpfile", module + "shared/folder"}
+	layer := func(path string) int {
+		return slices.Index(layers, strings.Split(strings.TrimPrefix(path, module), "/")[0])
+	}
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
+	if err != nil || !strings.Contains(string(out), module+"functions/parse ") {
+		t.Fatalf("go list: %v", err)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		for _, dependency := range paths[1:] {
+			if strings.HasPrefix(dependency, module) && layer(dependency) > layer(paths[0]) {
+				t.Errorf("%s imports %s", paths[0], dependency)
+			}
+			isConnector := slices.ContainsFunc(connectors, func(prefix string) bool { return strings.HasPrefix(dependency, prefix) })
+			if isConnector && strings.HasPrefix(paths[0], module+"functions/") {
+				t.Errorf("%s links the connector %s, which its runtime should pass in", paths[0], dependency)
+			}
+		}
+	}
+}
