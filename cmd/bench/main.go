@@ -1,0 +1,61 @@
+// Command bench times a hoist binary beside psql and sqlite3, on files and a server of its own,
+// and fails if their results differ.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+
+	"github.com/hoist-data/hoist/shared/postgres/pgtest"
+)
+
+func main() {
+	b := &bench{}
+	flag.StringVar(&b.hoist, "hoist", "bin/hoist", "the binary to time")
+	flag.IntVar(&b.rows, "rows", 1_000_000, "the rows in the usual input")
+	flag.IntVar(&b.turns, "turns", 5, "how many times the two programs take turns")
+	flag.Int64Var(&b.largest, "gigabytes", 1, "the size of the largest file on which memory is measured")
+	only := flag.String("only", "", "a regular expression that selects the work")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := b.run(ctx, *only)
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(ctx context.Context, only string) (err error) {
+	selected, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "hoist-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	server, err := pgtest.Start(ctx, "shared_buffers=1GB", "max_wal_size=8GB", "timezone=UTC")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = server.Stop() }()
+	// Debian's psql on the PATH is a Perl wrapper, whose start-up would flatter Hoist.
+	b.url, b.psqlPath = server.URL("postgres"), filepath.Join(server.Bin, "psql")
+	fmt.Printf("%-40s %9s %9s %7s %10s\n", "work", "peer", "hoist", "ratio", "peak")
+	for _, c := range b.contests() {
+		if selected.MatchString(c.name) {
+			if err := b.hold(ctx, c); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+		}
+	}
+	if selected.MatchString("memory") {
+		return b.measureMemory(ctx)
+	}
+	return nil
+}
