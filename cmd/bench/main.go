@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"syscall"
 
 	"github.com/hoist-data/hoist/shared/postgres/pgtest"
 )
@@ -22,7 +23,7 @@ func main() {
 	flag.Int64Var(&b.largest, "gigabytes", 1, "the size of the largest file on which memory is measured")
 	only := flag.String("only", "", "a regular expression that selects the work")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
 	err := b.run(ctx, *only)
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

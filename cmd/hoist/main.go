@@ -13,7 +13,7 @@ import (
 // brings it back before a file of very long rows can take the process far.
 const (
 	gcPercent   = 800
-	memoryLimit = 96 << 20
+	memoryLimit = 80 << 20
 )
 
 func main() {

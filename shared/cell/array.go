@@ -36,8 +36,10 @@ func (e *Encoder) appendArray(dst, v []byte, line int64) ([]byte, Fault) {
 	return rowfile.AppendArray(dst, e.reading.Type.ElementID, s.dimensions[:s.depth], s.elements), 0
 }
 
+func (s *arrayScanner) skipSpace() { s.rest = bytes.TrimLeft(s.rest, " \t\r\n") }
+
 func (s *arrayScanner) take(text string) bool {
-	s.rest = bytes.TrimLeft(s.rest, " \t\r\n")
+	s.skipSpace()
 	return s.rest.take(text)
 }
 
@@ -53,7 +55,7 @@ func (s *arrayScanner) list(depth int) Fault {
 		if length > 0 && !s.take(",") {
 			return wrongType
 		}
-		s.take("")
+		s.skipSpace()
 		read := s.element
 		if bytes.HasPrefix(s.rest, []byte(s.open)) {
 			read = s.list

@@ -260,6 +260,8 @@ func sameEitherWayIn(t *testing.T, value string) {
 				rules := Rules{Conventions: Conventions{Mark: mark}, RefuseNUL: true}
 				short, long := NewEncoder(reading, false, rules), NewEncoder(reading, false, rules)
 				var a, b Row
+				// Some shortcuts open only once the column is known to have long numbers.
+				short.evidence.Long, long.evidence.Long = mark == '.', mark == '.'
 				faultA, faultB := short.Append(&a, padded(value)), longWay(long, &b, padded(value))
 				if faultA&^provisional != faultB&^provisional || faultA == 0 && spell(typ, a.Bytes) != spell(typ, b.Bytes) ||
 					!reflect.DeepEqual(short.Evidence(), long.Evidence()) {
@@ -273,7 +275,7 @@ func sameEitherWayIn(t *testing.T, value string) {
 
 var shortcutSeeds = []string{
 	"0", "-0", "-0.0", "12345678", "123456789012345", "-1234567.12345678", "1.250", "0,125", "99.5", "00501", "TRUE", "false", "NA", "amber",
-	"2024-02-29", "2024-02-29 23:59:59.123", "2024-02-29T23:59:59Z", "123e4567-e89b-42d3-a456-426614174000", "May 5 2024", "Jan-5-24",
+	"2024-02-29", "2024-02-29 23:59:59.123", "2024-02-29T23:59:59Z", "123e4567-e89b-42d3-a456-426614174000", "May 5 2024", "-0.1234567890123456", "59.913868801", "3/4/2024 1:05 PM +01", "Jan-5-24",
 }
 
 func TestShortcutsChangeNothing(t *testing.T) {

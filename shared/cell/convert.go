@@ -110,11 +110,16 @@ func (e *Encoder) appendMoment(dst, v []byte, line int64) ([]byte, Fault) {
 	if !m.scan(v) && !m.scanCompact(v, e.rules.Order != "") {
 		return appendEndless(dst, v, kind)
 	}
-	days, fault := e.resolveDate(&m, v, line)
+	return e.appendScanned(dst, &m, v, line)
+}
+
+func (e *Encoder) appendScanned(dst []byte, m *moment, v []byte, line int64) ([]byte, Fault) {
+	kind := e.reading.Type.Kind
+	days, fault := e.resolveDate(m, v, line)
 	if fault != 0 {
 		return dst, fault
 	}
-	micros, change := e.roundMicros(&m)
+	micros, change := e.roundMicros(m)
 	stamp := days*rowfile.MicrosPerDay + micros
 	offset := int64(m.offsetSeconds) * 1e6
 	switch {

@@ -104,10 +104,14 @@ func (e *Encoder) appendAny(dst []byte, field Value, line int64) ([]byte, Fault)
 	} else {
 		dst, fault = e.appendTyped(dst, v, class, line)
 	}
+	return dst, e.qualify(fault, class)
+}
+
+func (e *Encoder) qualify(fault Fault, class Class) Fault {
 	if fault != 0 && fault != holdsNUL && (e.reading.Inferred || readingMatters.has(class)) {
 		fault |= provisional
 	}
-	return dst, fault
+	return fault
 }
 
 func (e *Encoder) isStatedNull(v []byte) bool {

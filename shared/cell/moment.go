@@ -52,7 +52,7 @@ type moment struct {
 type cursor []byte
 
 func (c *cursor) take(text string) bool {
-	if len(*c) < len(text) || string((*c)[:len(text)]) != text {
+	if len(*c) < len(text) || (*c)[0] != text[0] || len(text) > 1 && string((*c)[:len(text)]) != text {
 		return false
 	}
 	*c = (*c)[len(text):]
@@ -70,11 +70,11 @@ func (c *cursor) takeOneOf(set string) byte {
 }
 
 func (c *cursor) number(most int) (value, digits int) {
-	for digits < most && digits < len(*c) && isDigit((*c)[digits]) {
-		value = value*10 + int((*c)[digits]-'0')
-		digits++
+	rest := *c
+	for ; digits < most && digits < len(rest) && isDigit(rest[digits]); digits++ {
+		value = value*10 + int(rest[digits]-'0')
 	}
-	*c = (*c)[digits:]
+	*c = rest[digits:]
 	return value, digits
 }
 
@@ -107,6 +107,9 @@ func mayStartDate(v []byte) bool {
 
 // name takes one of the names, whole or shortened, and returns its number from 1, or else 0.
 func (c *cursor) name(names []string) int {
+	if len(*c) < 3 || (*c)[0] <= '9' {
+		return 0
+	}
 	ahead := *c
 	word := ahead.word()
 	if len(word) < 3 {
@@ -122,7 +125,9 @@ func (c *cursor) name(names []string) int {
 }
 
 func (c *cursor) skipOrdinal() {
-	_ = c.take("st") || c.take("nd") || c.take("rd") || c.take("th")
+	if len(*c) > 0 && (*c)[0] >= 'a' {
+		_ = c.take("st") || c.take("nd") || c.take("rd") || c.take("th")
+	}
 }
 
 // scan reads a date with an optional time and offset.
@@ -159,7 +164,7 @@ func (m *moment) scanCompact(v []byte, orderStated bool) bool {
 }
 
 func (m *moment) scanDate(c *cursor) bool {
-	if !isDigit((*c)[0]) && c.name(weekdays[:]) > 0 && !c.take(", ") && !c.take(" ") {
+	if c.name(weekdays[:]) > 0 && !c.take(", ") && !c.take(" ") {
 		return false
 	}
 	first, firstDigits := c.number(4)
@@ -271,7 +276,7 @@ func (m *moment) scanClock(c *cursor) bool {
 	}
 	ahead := *c
 	_ = ahead.take(" ") || ahead.take("\u202f")
-	if half := ahead.word(); isWord(half, "am") || isWord(half, "pm") {
+	if half := ahead.word(); len(half) == 2 && half[1]|' ' == 'm' && (half[0]|' ' == 'a' || half[0]|' ' == 'p') {
 		if hour < 1 || hour > 12 {
 			return false
 		}

@@ -93,7 +93,7 @@ func (n *number) scanWhole(v []byte) (rest []byte, ok bool) {
 }
 
 func separatorAt(v []byte, mark byte) []byte {
-	if len(v) < 4 || v[0] == mark {
+	if len(v) < 4 || v[0] == mark || !isDigit(v[3]) {
 		return nil
 	}
 	for _, separator := range [...]string{",", ".", " ", "'", "\u00a0", "\u202f", "’"} {

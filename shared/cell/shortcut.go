@@ -39,7 +39,7 @@ func (e *Encoder) chooseShortcut() shortcut {
 	if chosen == nil || t.Coarseness > 0 || t.Kind == schema.Float && t.Bits == 32 || t.Scale < 0 {
 		return longWay
 	}
-	e.isFloat, e.mostWhole, e.mostScale = t.Kind == schema.Float, wordSize-1, wordSize
+	e.isFloat, e.mostWhole, e.mostScale = t.Kind == schema.Float, wordSize-1, mostLongScale
 	if t.Precision > 0 {
 		e.mostWhole, e.mostScale = min(e.mostWhole, t.Precision-t.Scale), min(e.mostScale, t.Scale)
 	}
@@ -101,7 +101,7 @@ func plainNumber(e *Encoder, row *Row, field *Value) Fault {
 	var fraction uint64
 	if wholeDigits < length {
 		scale, class = length-wholeDigits-1, decimal
-		fraction = firstDigits(word(window[wholeDigits&7+1:]), scale)
+		fraction = firstDigits(word(window[wholeDigits&7+1:]), min(scale, wordSize))
 		if scale == 0 || window[wholeDigits&7] != e.mark || overNine(fraction) != 0 {
 			return longWay(e, row, field)
 		}
@@ -116,6 +116,10 @@ func plainNumber(e *Encoder, row *Row, field *Value) Fault {
 	}
 	whole := lastDigits(first, wholeDigits)
 	switch {
+	case scale > wordSize:
+		if !e.appendLongFraction(row, field.Bytes, negative, whole, wholeDigits, scale) {
+			return longWay(e, row, field)
+		}
 	case e.isFloat:
 		// Both operands are exact, so the quotient is the nearest float.
 		value := float64(groupsValue(digitGroups(whole))*1e8+groupsValue(digitGroups(fraction))) / 1e8
@@ -125,16 +129,39 @@ func plainNumber(e *Encoder, row *Row, field *Value) Fault {
 	case wholeDigits <= 4 && scale <= 4:
 		row.Bytes = rowfile.AppendDecimal4(row.Bytes, negative, uint32(digitGroups(whole>>32|fraction<<32)), scale)
 	default:
-		row.Bytes = rowfile.AppendDecimal8(row.Bytes, negative, digitGroups(whole)<<32|digitGroups(fraction), scale)
+		row.Bytes = rowfile.AppendDecimalPairs(row.Bytes, negative, []uint32{uint32(digitGroups(whole)), uint32(digitGroups(fraction))}, scale)
 	}
 	e.note(class, row, field)
 	return 0
 }
 
+const mostLongScale = 20
+
+// appendLongFraction is for the sixteen or so decimal places with which programs print floats.
+func (e *Encoder) appendLongFraction(row *Row, v []byte, negative, whole uint64, wholeDigits, scale int) bool {
+	// The long way must first have found the column to have long numbers, and it alone can fit one to a float.
+	if e.isFloat || cap(v) < len(v)+wordSize || wholeDigits+scale > schema.ShortDigits && (!e.evidence.Long || e.reading.Type.Short) {
+		return false
+	}
+	pairs, some := [4]uint32{uint32(digitGroups(whole))}, whole
+	for i, fraction := 1, v[len(v)-scale:]; len(fraction) > 0; i, fraction = i+1, fraction[min(len(fraction), wordSize):] {
+		digits := firstDigits(word(fraction), min(len(fraction), wordSize))
+		if overNine(digits) != 0 {
+			return false
+		}
+		pairs[i], some = uint32(digitGroups(digits)), some|digits
+	}
+	if some == 0 {
+		return false
+	}
+	row.Bytes = rowfile.AppendDecimalPairs(row.Bytes, negative, pairs[:1+(scale+wordSize-1)/wordSize], scale)
+	return true
+}
+
 func isoDate(e *Encoder, row *Row, field *Value) Fault {
 	days, ok := scanISODate(field.Bytes)
 	if !ok || len(field.Bytes) != len("2024-01-31") {
-		return longWay(e, row, field)
+		return otherMoment(e, row, field)
 	}
 	row.Bytes = rowfile.Append32(row.Bytes, uint32(days))
 	e.note(dateClass(yearFirst, dateOnly), row, field)
@@ -144,7 +171,7 @@ func isoDate(e *Encoder, row *Row, field *Value) Fault {
 func isoTimestamp(e *Encoder, row *Row, field *Value) Fault {
 	stamp, ok := scanISOTimestamp(field.Bytes)
 	if !ok {
-		return longWay(e, row, field)
+		return otherMoment(e, row, field)
 	}
 	row.Bytes = rowfile.Append64(row.Bytes, uint64(stamp))
 	e.note(dateClass(yearFirst, localTime), row, field)
@@ -155,11 +182,23 @@ func isoUTC(e *Encoder, row *Row, field *Value) Fault {
 	v := field.Bytes
 	stamp, ok := scanISOTimestamp(v[:max(len(v)-1, 0)])
 	if !ok || v[len(v)-1] != 'Z' {
-		return longWay(e, row, field)
+		return otherMoment(e, row, field)
 	}
 	row.Bytes = rowfile.Append64(row.Bytes, uint64(stamp))
 	e.note(dateClass(yearFirst, withOffset), row, field)
 	return 0
+}
+
+// otherMoment scans a date once, where the long way would first try it as a number.
+func otherMoment(e *Encoder, row *Row, field *Value) (fault Fault) {
+	var m moment
+	if !m.scan(field.Bytes) {
+		return longWay(e, row, field)
+	}
+	class := m.class(e.rules.Order)
+	e.note(class, row, field)
+	row.Bytes, fault = e.appendScanned(row.Bytes, &m, field.Bytes, row.Line)
+	return e.qualify(fault, class)
 }
 
 func plainUUID(e *Encoder, row *Row, field *Value) Fault {

@@ -36,8 +36,8 @@ func copyIn(ctx context.Context, conn *pgconn.PgConn, statement string, rows *ta
 }
 
 func (t *transaction) Copy(ctx context.Context, table *schema.Table, columns []schema.Column, load *target.Load) (int64, error) {
-	if _, bytes := load.Size(); table.Name.Table != sqltarget.Scratch && bytes >= walBuffers {
-		defer t.wakeLogWriter(ctx)()
+	if _, bytes := load.Size(); bytes >= walBuffers && t.stopWaking == nil {
+		t.stopWaking = t.wakeLogWriter(ctx)
 	}
 	return copyIn(ctx, t.tx.Conn().PgConn(), copyStatement(t.Name(table.Name), columns), load.AllParts(ctx))
 }

@@ -77,10 +77,13 @@ func AppendDecimal4(dst []byte, isNegative uint64, groups uint32, scale int) []b
 	return be.AppendUint64(be.AppendUint64(dst, lengthCountWeight), isNegative*negative<<48|uint64(scale)<<32|uint64(groups))
 }
 
-// AppendDecimal8 appends a decimal with two base-10000 digits on each side of the point.
-func AppendDecimal8(dst []byte, isNegative, groups uint64, scale int) []byte {
-	const lengthCountWeight = 16<<32 | 4<<16 | 1
-	return be.AppendUint64(be.AppendUint32(be.AppendUint64(dst, lengthCountWeight), uint32(isNegative*negative<<16)|uint32(scale)), groups)
+// AppendDecimalPairs appends a decimal from pairs of base-10000 digits: one before the point, and the rest after it.
+func AppendDecimalPairs(dst []byte, isNegative uint64, pairs []uint32, scale int) []byte {
+	dst = appendDecimalHead(dst, 2*len(pairs), 1, uint16(isNegative*negative), scale)
+	for _, pair := range pairs {
+		dst = be.AppendUint32(dst, pair)
+	}
+	return dst
 }
 
 // AppendDecimal appends digits/10^scale, where digits are ASCII and scale may be negative.

@@ -66,6 +66,15 @@ type Tx interface {
 	Sweep(ctx context.Context, claim job.Claim) error
 }
 
+// Merger is a [Tx] that can update and insert in one pass over the scratch table.
+type Merger interface {
+	// Merge does nothing, and returns false, where one pass could differ from updating and then inserting in order.
+	Merge(ctx context.Context, load *target.Load, clauses MergeClauses) (counts job.Counts, done bool, err error)
+}
+
+// MergeClauses are the parts of an upsert, over the target t and the scratch table s.
+type MergeClauses struct{ Matches, Differs, Assignments, Values string }
+
 // Stager is an [Engine] that fills a new table faster outside the publishing transaction.
 type Stager interface {
 	// WorthStaging reports whether the load is large enough.

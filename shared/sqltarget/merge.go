@@ -72,9 +72,23 @@ func (m *merge) matches() string {
 	return Join(m.key, " AND ", func(f field) string { return m.storedKey(f) + " = " + m.incomingKey(f) })
 }
 
+func (m *merge) differs(fields []field) string {
+	return "(" + Join(fields, " OR ", func(f field) string { return m.engine.Differs(f.stored, f.incoming, f.Column) }) + ")"
+}
+
 // changes matches the rows that differ in any of the fields.
-func (m *merge) changes(fields []field) string {
-	return m.matches() + " AND (" + Join(fields, " OR ", func(f field) string { return m.engine.Differs(f.stored, f.incoming, f.Column) }) + ")"
+func (m *merge) changes(fields []field) string { return m.matches() + " AND " + m.differs(fields) }
+
+func (m *merge) values() string {
+	return Join(m.fields, ", ", func(f field) string { return f.incoming })
+}
+
+func (m *merge) assignments() string {
+	return Join(m.rest, ", ", func(f field) string { return Quote(f.Name) + " = " + f.incoming })
+}
+
+func (m *merge) updates() bool {
+	return m.load.Options.Updates() && len(m.key) > 0 && len(m.rest) > 0 && !startsEmpty(m.load)
 }
 
 func (m *merge) taken() string {
@@ -136,6 +150,12 @@ func (m *merge) conflict(ctx context.Context, rows, reason string) error {
 // apply writes the scratch rows that pass the filter. Updates go first, as they may free a unique
 // value for a new row, unless they may refer to one.
 func (m *merge) apply(ctx context.Context, filter string) (counts job.Counts, err error) {
+	if merger, ok := m.tx.(Merger); ok && filter == everyRow && m.updates() {
+		clauses := MergeClauses{Matches: m.matches(), Differs: m.differs(m.rest), Assignments: m.assignments(), Values: m.values()}
+		if counts, done, err := merger.Merge(ctx, m.load, clauses); done || err != nil {
+			return counts, err
+		}
+	}
 	if m.load.Table.SelfReferring {
 		if counts.Inserted, err = m.insert(ctx, filter); err == nil {
 			counts.Updated, err = m.update(ctx, filter)
@@ -151,7 +171,7 @@ func (m *merge) insert(ctx context.Context, filter string) (int64, error) {
 		filter += " AND NOT " + m.taken()
 	}
 	insert := fmt.Sprintf("%s SELECT %s FROM %s AS s WHERE %s ORDER BY s.n",
-		m.engine.Insert(&m.load.Table, m.load.Columns), Join(m.fields, ", ", func(f field) string { return f.incoming }), Scratch, filter)
+		m.engine.Insert(&m.load.Table, m.load.Columns), m.values(), Scratch, filter)
 	if m.skipsByItself() {
 		insert += " ON CONFLICT DO NOTHING"
 	}
@@ -159,7 +179,7 @@ func (m *merge) insert(ctx context.Context, filter string) (int64, error) {
 }
 
 func (m *merge) update(ctx context.Context, filter string) (int64, error) {
-	if !m.load.Options.Updates() || len(m.key) == 0 || len(m.rest) == 0 || startsEmpty(m.load) {
+	if !m.updates() {
 		return 0, nil
 	}
 	changed := filter + " AND " + m.changes(m.rest)
@@ -171,8 +191,7 @@ func (m *merge) update(ctx context.Context, filter string) (int64, error) {
 			return 0, err
 		}
 	}
-	assignments := Join(m.rest, ", ", func(f field) string { return Quote(f.Name) + " = " + f.incoming })
-	updated, err := m.tx.Exec(ctx, fmt.Sprintf("%s AS t SET %s FROM %s AS s WHERE %s", m.engine.Update(&m.load.Table), assignments, Scratch, changed))
+	updated, err := m.tx.Exec(ctx, fmt.Sprintf("%s AS t SET %s FROM %s AS s WHERE %s", m.engine.Update(&m.load.Table), m.assignments(), Scratch, changed))
 	switch {
 	case err != nil || expected < 0:
 		return updated, err
