@@ -56,7 +56,7 @@ func (s *Stack) reap(ctx context.Context, entry fs.DirEntry) error {
 		return err
 	}
 	if info, err := entry.Info(); err != nil || !stored && time.Since(info.ModTime()) < startingTime {
-		return nil //nolint:nilerr // A file that is gone was released by its own process.
+		return nil // A file that is gone was released by its own process.
 	}
 	lock := s.lockOf(id)
 	defer lock.Close()

@@ -47,8 +47,21 @@ type Stack struct {
 	secrets folder.Store
 }
 
-// Open wires the steps to the state under home, which it creates if need be.
-func Open(ctx context.Context, home string) (*Stack, error) {
+// Open wires the steps to the state under home, which it creates if need be. Meanwhile it starts
+// connecting to the targets that will be needed.
+func Open(ctx context.Context, home string, expected ...string) (*Stack, error) {
+	targets := target.NewPool(map[string]target.Opener{"postgres": postgres.Open, "postgresql": postgres.Open, "sqlite": sqlite.Open})
+	for _, address := range expected {
+		_, _ = targets.Get(address) // Run reports a bad address.
+	}
+	s, err := open(ctx, home, targets)
+	if err != nil {
+		targets.Close()
+	}
+	return s, err
+}
+
+func open(ctx context.Context, home string, targets *target.Pool) (*Stack, error) {
 	home, err := filepath.Abs(home)
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(home, "running"), 0o700)
@@ -67,7 +80,7 @@ func Open(ctx context.Context, home string) (*Stack, error) {
 		Work:    folder.Store{Root: filepath.Join(home, "work")},
 		Rejects: folder.Store{Root: filepath.Join(home, "rejects"), Durable: true},
 		Sources: map[string]func(string) filestore.Source{"": folder.NewSource, "http": httpfile.NewSource, "https": httpfile.NewSource},
-		Targets: target.NewPool(map[string]target.Opener{"postgres": postgres.Open, "postgresql": postgres.Open, "sqlite": sqlite.Open}),
+		Targets: targets,
 	}
 	runner := &Runner{
 		Steps: map[string]flow.StepFunc{

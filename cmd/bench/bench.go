@@ -111,10 +111,12 @@ func (b *bench) contests() []contest {
 	const likePeer = "CREATE TABLE t (LIKE peer)"
 	small := b.intoPostgres("100 rows", shipments, 100)
 	small.turns *= 8
+	wrapped := small
+	wrapped.name, wrapped.peer = "100 rows, psql from the PATH", slices.Concat(command{"psql"}, small.peer[1:])
 	contests := []contest{
 		b.intoPostgres("new table", shipments, b.rows), b.intoPostgres("new table", sensors, b.rows),
 		b.intoPostgres("append", shipments, b.rows, likePeer), b.intoPostgres("append", sensors, b.rows, likePeer),
-		b.upsert(), small,
+		b.upsert(), small, wrapped,
 		b.intoSQLite(shipments, "sum(id * sender % 997), max(parcel), sum(unixepoch(sent)), min(due), sum(length(depot || postcode || remark)), round(total(weight + fee), 2)"),
 		b.intoSQLite(sensors, "sum(id), sum(unixepoch(at)), round(total(s0 + s1 + s2 + s3 + s4 + s5 + s6 + s7 + s8), 3)"),
 	}

@@ -106,16 +106,16 @@ func home() (string, error) {
 }
 
 // withStack opens the state and ends abandoned jobs before it calls use. An error from use is not one of usage.
-func (c *cli) withStack(ctx context.Context, use func(*localstack.Stack) error) error {
+func (c *cli) withStack(ctx context.Context, use func(*localstack.Stack) error, targets ...string) error {
 	dir, err := home()
 	if err != nil {
 		return failure{err}
 	}
-	return c.withStackAt(ctx, dir, use)
+	return c.withStackAt(ctx, dir, use, targets...)
 }
 
-func (c *cli) withStackAt(ctx context.Context, dir string, use func(*localstack.Stack) error) error {
-	stack, err := localstack.Open(ctx, dir)
+func (c *cli) withStackAt(ctx context.Context, dir string, use func(*localstack.Stack) error, targets ...string) error {
+	stack, err := localstack.Open(ctx, dir, targets...)
 	if err != nil {
 		return failure{err}
 	}

@@ -56,7 +56,7 @@ func (c *cli) runTask(o *options, action task.Action) func(*cobra.Command, []str
 				return err
 			}
 			return c.report(j)
-		})
+		}, t.Target.Address)
 	}
 }
 

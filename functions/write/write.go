@@ -74,7 +74,7 @@ func (h Handler) describeLoad(plan *load.Plan) target.Load {
 }
 
 func record(j *job.Job, plan *load.Plan, findings job.Findings) {
-	if !j.Done && plan.Round >= j.Round {
+	if plan.Round >= j.Round {
 		j.Round, j.Findings = plan.Round, findings
 	}
 }
@@ -90,7 +90,7 @@ func (h Handler) publish(ctx context.Context, plan *load.Plan) error {
 	}
 	// Whoever ends the job later needs nothing but its record and the ledger.
 	j, err := h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
-		if j.Stopping && !j.Done {
+		if j.Stopping {
 			return errStopped
 		}
 		j.Claim = new(plan.Claim())
@@ -98,7 +98,7 @@ func (h Handler) publish(ctx context.Context, plan *load.Plan) error {
 		return nil
 	})
 	switch {
-	case err != nil || j.Done:
+	case err != nil || j.Status == job.Success:
 		return err
 	case j.Status != job.Processing:
 		return errStopped
@@ -110,10 +110,7 @@ func (h Handler) publish(ctx context.Context, plan *load.Plan) error {
 	if !receipt.Committed {
 		return errStopped
 	}
-	_, err = h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
-		load.Follow(j, receipt)
-		return nil
-	})
+	_, err = h.Follow(ctx, plan.Job, receipt)
 	return err
 }
 
@@ -129,7 +126,10 @@ func (h Handler) rehearse(ctx context.Context, plan *load.Plan) error {
 	rows := plan.Survey.Rows
 	_, err := h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
 		record(j, plan, plan.Findings())
-		j.Done, j.Counts = verdict == nil, job.Counts{Read: rows.Read, Skipped: rows.Read - rows.Rejected, Rejected: rows.Rejected}
+		j.Counts = job.Counts{Read: rows.Read, Skipped: rows.Read - rows.Rejected, Rejected: rows.Rejected}
+		if verdict == nil {
+			j.Succeed()
+		}
 		return nil
 	})
 	return cmp.Or(err, verdict)
@@ -137,7 +137,7 @@ func (h Handler) rehearse(ctx context.Context, plan *load.Plan) error {
 
 // askTarget has the target judge the values that only it can, once.
 func (h Handler) askTarget(ctx context.Context, plan *load.Plan) error {
-	if plan.BindingError() != nil || slices.ContainsFunc(plan.Chunks, func(c load.Chunk) bool { return len(c.Refused) > 0 }) {
+	if len(plan.Binding.Problems) > 0 || slices.ContainsFunc(plan.Chunks, func(c load.Chunk) bool { return len(c.Refused) > 0 }) {
 		return nil
 	}
 	database, err := h.Target(ctx, plan.Task.Target)

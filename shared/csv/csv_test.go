@@ -123,7 +123,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestHeadersThatCannotBeRead(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                 "empty",
-		" \n\n":                            "empty",
+		"\n \n":                            "empty",
 		"i\x00d\x00,\x00n\x00\n\x00":       "--encoding",
 		"8\x04<\x04\n\x00":                 "--encoding",
 		"caf\xe9,n\n":                      "--encoding",

@@ -110,8 +110,6 @@ type Job struct {
 	Round int `json:"round,omitempty"`
 	// Claim is set before anything is sent to the target. From then on, only its ledger knows the outcome.
 	Claim *Claim `json:"claim,omitempty"`
-	// Done means that the work is complete and Counts are final.
-	Done bool `json:"done,omitempty"`
 	// Stopping means that no step may claim the target any more.
 	Stopping bool `json:"stopping,omitempty"`
 }
@@ -137,3 +135,11 @@ func New(id string, t task.Task) Job {
 	}
 	return Job{Version: FormatVersion, Result: result, Task: t}
 }
+
+// Succeed ends the job.
+func (j *Job) Succeed() {
+	j.Status, j.Percent, j.Error, j.Cancelled, j.Finished = Success, 100, nil, false, time.Now().UTC()
+}
+
+// Fail ends the job, whose error is already recorded.
+func (j *Job) Fail() { j.Status, j.Rejects, j.Created, j.Finished = Fail, "", false, time.Now().UTC() }

@@ -1,21 +1,27 @@
 package load
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/target"
 )
 
-// Follow brings a job in line with the ledger's entry for a load that was committed.
-func Follow(j *job.Job, receipt target.Receipt) {
-	if j.Done {
-		return
-	}
-	j.Done, j.Counts, j.Warnings = true, receipt.Counts, append(j.Warnings, receipt.Warnings...)
-	if receipt.Job != j.ID {
-		j.Counts, j.Rejects = job.Counts{Read: receipt.Counts.Read, Skipped: receipt.Counts.Read}, ""
-		j.Created = false
-		j.Warnings = []string{fmt.Sprintf("nothing was written, as job %s has already loaded this table with the same --idempotency-key", receipt.Job)}
-	}
+// Follow ends a job as the ledger's entry for it says.
+func (e *Env) Follow(ctx context.Context, jobID string, receipt target.Receipt) (job.Job, error) {
+	return e.Jobs.Update(ctx, jobID, func(j *job.Job) error {
+		switch {
+		case !receipt.Committed:
+			j.Fail()
+			return nil
+		case receipt.Job == j.ID:
+			j.Counts, j.Warnings = receipt.Counts, append(j.Warnings, receipt.Warnings...)
+		default:
+			j.Counts, j.Rejects, j.Created = job.Counts{Read: receipt.Counts.Read, Skipped: receipt.Counts.Read}, "", false
+			j.Warnings = []string{fmt.Sprintf("nothing was written, as job %s has already loaded this table with the same --idempotency-key; the counts are of its rows", receipt.Job)}
+		}
+		j.Succeed()
+		return nil
+	})
 }

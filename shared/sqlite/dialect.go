@@ -56,7 +56,7 @@ func typeOf(declared string) schema.Type {
 	switch {
 	case has("INT") && !has("INTERVAL", "POINT") && err != nil:
 		return schema.Type{Kind: schema.Integer}
-	case t.Kind == schema.Float || err != nil && !keepsText && has("REAL", "FLOA", "DOUB"):
+	case t.Kind == schema.Float || err != nil && !keepsText && has("REAL", "FLOA", "DOUB"): //nolint:misspell // SQLite's own rule.
 		return schema.Type{Kind: schema.Float}
 	case err != nil:
 		return schema.Type{Kind: schema.Text, Numeric: !keepsText}

@@ -17,6 +17,7 @@ type Store struct{ db *sql.DB }
 
 // Open opens the file, creating it if need be.
 func Open(ctx context.Context, path string) (*Store, error) {
+	// Keeping the journal's file spares each update a change to the folder.
 	db, err := sql.Open("sqlite", sqlite.URI(path, "busy_timeout(30000)", "journal_mode(PERSIST)", "synchronous(NORMAL)")+"&_txlock=immediate")
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func (p *Pool) Get(address string) (Target, error) {
 	opener, ok := p.openers[task.Place{Address: address}.Scheme()]
 	if !ok {
 		// The address is not echoed: whatever it is, it may hold a password.
-		return nil, fmt.Errorf("the target must be a URL that starts with one of %s:", strings.Join(slices.Sorted(maps.Keys(p.openers)), ":, "))
+		return nil, fmt.Errorf("the target must be a URL, such as sqlite:FILE, with one of the schemes %s", strings.Join(slices.Sorted(maps.Keys(p.openers)), ", "))
 	}
 	t, err := opener(address)
 	if err == nil {

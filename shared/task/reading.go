@@ -19,7 +19,7 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-// None, as a delimiter, quote or escape, says that the file has no such character.
+// None says that a file has no delimiter, quote or escape.
 const None = "none"
 
 // Bounds on the bytes that one parse step reads.
