@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/hoist-data/hoist/shared/record"
+
 	"github.com/gofrs/flock"
 
 	"github.com/hoist-data/hoist/shared/flow"
@@ -50,9 +52,9 @@ func (s *Stack) Reap(ctx context.Context) error {
 
 func (s *Stack) reap(ctx context.Context, entry fs.DirEntry) error {
 	id := entry.Name()
-	_, err := s.jobs.Get(ctx, id)
-	stored := !errors.Is(err, job.ErrNotFound)
-	if stored && err != nil {
+	j, err := s.jobs.Get(ctx, id)
+	stored := !errors.Is(err, record.ErrNotFound)
+	if stored && err != nil || j.Queued && j.Status == job.Processing && !j.Stopping { // A server will take it up.
 		return err
 	}
 	if info, err := entry.Info(); err != nil || !stored && time.Since(info.ModTime()) < startingTime {

@@ -3,12 +3,11 @@ package localstack
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
 )
 
@@ -23,24 +22,27 @@ type Runner struct {
 	Workers int
 }
 
-// Run returns an error only if the failure step failed too, which leaves the job unfinished.
+// Run returns an error only if the job is unfinished: the failure step failed too, or the server is shutting down.
 func (r *Runner) Run(ctx context.Context, f flow.Flow, state flow.State) error {
 	_, err := r.walk(ctx, f.Retry, f.Nodes, state)
 	if err == nil {
 		return nil
+	}
+	if errors.Is(context.Cause(ctx), errShutdown) {
+		return errShutdown
 	}
 	return r.Fail(ctx, f, state.Job, err)
 }
 
 // Fail runs the flow's failure step, even if ctx has ended.
 func (r *Runner) Fail(ctx context.Context, f flow.Flow, jobID string, cause error) error {
-	failure := &flow.Failure{Message: cause.Error()}
+	failure := &flow.Failure{Message: cause.Error(), TooLarge: errors.Is(cause, filestore.ErrTooLarge)}
 	if errors.Is(ctx.Err(), context.Canceled) {
-		failure = &flow.Failure{Message: "the job was cancelled", Cancelled: true}
+		failure = new(flow.Cancellation)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), failureTimeout)
 	defer cancel()
-	_, err := retry(ctx, f.Retry, r.Steps[f.OnFailure.Function], flow.State{Job: jobID, Failure: failure})
+	_, err := flow.Attempt(ctx, f.Retry, r.Steps[f.OnFailure.Function], flow.State{Job: jobID, Failure: failure})
 	return err
 }
 
@@ -48,7 +50,7 @@ func (r *Runner) walk(ctx context.Context, policy flow.Retry, nodes []flow.Node,
 	for _, node := range nodes {
 		switch node := node.(type) {
 		case flow.Step:
-			state, err = retry(ctx, policy, r.Steps[node.Function], state)
+			state, err = flow.Attempt(ctx, policy, r.Steps[node.Function], state)
 		case flow.ForEach:
 			state.Results, err = r.forEach(ctx, policy, r.Items[node.Function], state.Items)
 		case flow.Repeat:
@@ -69,25 +71,9 @@ func (r *Runner) forEach(ctx context.Context, policy flow.Retry, function flow.I
 	group.SetLimit(r.Workers)
 	for i, item := range items {
 		group.Go(func() (err error) {
-			results[i], err = retry(ctx, policy, function, item)
+			results[i], err = flow.Attempt(ctx, policy, function, item)
 			return err
 		})
 	}
 	return results, group.Wait()
-}
-
-func retry[In, Out any](ctx context.Context, policy flow.Retry, function func(context.Context, In) (Out, error), in In) (out Out, err error) {
-	for attempt, wait := 1, policy.FirstWait; ctx.Err() == nil; attempt, wait = attempt+1, wait*2 {
-		if out, err = function(ctx, in); !flow.IsTransient(err) {
-			return out, err
-		}
-		if attempt == policy.Attempts {
-			return out, fmt.Errorf("%w (tried %d times)", err, attempt)
-		}
-		select {
-		case <-time.After(wait/2 + rand.N(wait/2+1)):
-		case <-ctx.Done():
-		}
-	}
-	return out, errors.Join(err, ctx.Err())
 }

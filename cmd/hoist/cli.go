@@ -5,16 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hoist-data/hoist/localstack"
 	"github.com/hoist-data/hoist/shared/job"
 )
 
@@ -25,14 +20,12 @@ const (
 	exitUsage   = 2
 )
 
-// reapTimeout keeps an earlier job's unreachable target from holding up this command.
-const reapTimeout = 3 * time.Second
-
 // cli is one run of the program.
 type cli struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	json           bool
+	endpoint       string
 }
 
 // failure is an error that is not one of usage. Its err is nil if it has already been reported.
@@ -50,7 +43,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result on standard output as one JSON object")
-	root.AddCommand(c.loadCommand(), c.inferCommand(), c.createCommand(), c.jobsCommand())
+	root.PersistentFlags().StringVar(&c.endpoint, "endpoint", "", "do the work through the server at this `URL`, with the token in HOIST_TOKEN")
+	root.AddCommand(c.loadCommand(), c.inferCommand(), c.createCommand(), c.jobsCommand(),
+		c.serveCommand(), c.connectionsCommand(), c.applyCommand(), c.tasksCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -83,51 +78,4 @@ func version() string {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
-
-// home is HOIST_HOME, or a folder in the user's data folder.
-func home() (string, error) {
-	if dir := os.Getenv("HOIST_HOME"); dir != "" {
-		return dir, nil
-	}
-	for _, variable := range []string{"XDG_DATA_HOME", "LOCALAPPDATA"} {
-		if dir := os.Getenv(variable); dir != "" {
-			return filepath.Join(dir, "hoist"), nil
-		}
-	}
-	dir, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("set HOIST_HOME to a folder for Hoist's state: %w", err)
-	}
-	if runtime.GOOS == "darwin" {
-		return filepath.Join(dir, "Library", "Application Support", "hoist"), nil
-	}
-	return filepath.Join(dir, ".local", "share", "hoist"), nil
-}
-
-// withStack opens the state and ends abandoned jobs before it calls use. An error from use is not one of usage.
-func (c *cli) withStack(ctx context.Context, use func(*localstack.Stack) error, targets ...string) error {
-	dir, err := home()
-	if err != nil {
-		return failure{err}
-	}
-	return c.withStackAt(ctx, dir, use, targets...)
-}
-
-func (c *cli) withStackAt(ctx context.Context, dir string, use func(*localstack.Stack) error, targets ...string) error {
-	stack, err := localstack.Open(ctx, dir, targets...)
-	if err != nil {
-		return failure{err}
-	}
-	defer stack.Close()
-	reapCtx, cancel := context.WithTimeout(ctx, reapTimeout)
-	defer cancel()
-	if err := stack.Reap(reapCtx); err != nil {
-		c.warn(err.Error())
-	}
-	err = use(stack)
-	if _, reported := errors.AsType[failure](err); err != nil && !reported {
-		return failure{err}
-	}
-	return err
 }

@@ -36,7 +36,7 @@ func TestJobsAreListed(t *testing.T) {
 	if again := u.run("jobs", good.ID, "--json").succeeds(); again.stdout != good.stdout {
 		t.Errorf("the job was %s, and is now %s", good.stdout, again.stdout)
 	}
-	u.run("jobs", "nope").fails("no such job")
+	u.run("jobs", "nope").fails("job not found")
 }
 
 func TestAFilesControlCharactersNeverReachTheTerminal(t *testing.T) {
@@ -74,20 +74,24 @@ func TestPasswordsStayOutOfOutputAndRecords(t *testing.T) {
 	}
 }
 
-// The manual's commands that name an example file run as they are written.
+// The manual's blocks of commands that name an example file run as they are written.
 func TestTheManualsExamples(t *testing.T) {
 	root, _ := filepath.Abs("../..")
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	command := regexp.MustCompile(`(?m)^(?:hoist|go run \./cmd/hoist) (.*docs/examples/.*)$`)
+	command := regexp.MustCompile(`(?m)^(?:hoist|go run \./cmd/hoist) (.*)$`)
 	ran := 0
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		u := newUser(t, targettest.SQLite(t))
 		if err := os.Symlink(filepath.Join(root, "docs"), "docs"); err != nil {
 			t.Fatal(err)
 		}
-		for _, match := range command.FindAllStringSubmatch(u.read(page), -1) {
-			u.run(strings.Fields(match[1])...).succeeds()
-			ran++
+		for block := range strings.SplitSeq(u.read(page), "```") {
+			for _, match := range command.FindAllStringSubmatch(block, -1) {
+				if strings.Contains(block, "docs/examples/") {
+					u.run(strings.Fields(match[1])...).succeeds()
+					ran++
+				}
+			}
 		}
 	}
 	if ran < 4 {
@@ -96,14 +100,12 @@ func TestTheManualsExamples(t *testing.T) {
 }
 
 func TestEveryOptionIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/commands.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	docs, _ := filepath.Abs("../../docs")
 	u := newUser(t, targettest.SQLite(t))
-	for _, verb := range []string{"load", "infer", "create", "jobs"} {
-		for _, option := range regexp.MustCompile(`(?m)^ +(--[a-z-]+)`).FindAllStringSubmatch(u.run(verb, "--help").succeeds("--json").stdout, -1) {
-			if !strings.Contains(string(manual), "`"+option[1]) {
+	manual := u.read(docs+"/commands.md") + u.read(docs+"/server.md") + u.read(docs+"/tasks.md")
+	for _, verb := range []string{"load", "infer", "create", "jobs", "serve", "connections add"} {
+		for _, option := range regexp.MustCompile(`(?m)^ +(--[a-z-]+)`).FindAllStringSubmatch(u.run(strings.Fields(verb+" --help")...).succeeds("--json").stdout, -1) {
+			if !strings.Contains(manual, "`"+option[1]) {
 				t.Errorf("%s %s is not in the manual", verb, option[1])
 			}
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -30,29 +31,34 @@ func (c *cli) inferCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		ctx := command.Context()
+		infer := func(b backend) error {
+			result, err := c.watch(ctx, func(ctx context.Context) (job.Job, error) { return b.run(ctx, t) })
+			if err == nil && save != "" && result.Status == job.Success {
+				err = saveSchema(save, t, result)
+			}
+			if err != nil {
+				return err
+			}
+			return c.report(result)
+		}
+		if c.endpoint != "" {
+			return c.withBackend(ctx, infer)
+		}
 		// A home of its own keeps the job out of the history.
 		dir, err := os.MkdirTemp("", "hoist-infer-")
 		if err != nil {
 			return failure{err}
 		}
 		defer os.RemoveAll(dir)
-		return c.withStackAt(command.Context(), dir, func(stack *localstack.Stack) error {
-			j, err := c.runJob(command.Context(), stack, t)
-			if err == nil && save != "" && j.Status == job.Success {
-				err = saveSchema(save, j)
-			}
-			if err != nil {
-				return err
-			}
-			return c.report(j)
-		})
+		return c.withStackAt(ctx, dir, func(stack *localstack.Stack) error { return infer(local{Stack: stack, c: c}) })
 	}
 	return command
 }
 
 // saveSchema never replaces a file, which may hold someone's edits.
-func saveSchema(name string, j job.Job) error {
-	file := task.SchemaFile{Definition: task.Definition{Name: j.Table}, Read: j.Task.Read}
+func saveSchema(name string, t task.Task, j job.Result) error {
+	file := task.SchemaFile{Definition: task.Definition{Name: t.Table}, Read: t.Read}
 	dialect := j.Preview.Dialect
 	file.Read.Delimiter, file.Read.Quote = dialect.Delimiter, dialect.Quote
 	file.Read.AllText, file.Read.ChunkSize = false, 0

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/hoist-data/hoist/localstack"
+	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/task"
@@ -16,72 +19,74 @@ import (
 func (c *cli) jobsCommand() *cobra.Command {
 	var limit uint16
 	command := &cobra.Command{
-		Use:     "jobs [ID]",
-		Short:   "List past jobs, or show one in full",
+		Use: "jobs [ID]", Short: "List past jobs, or show one in full", Args: cobra.MaximumNArgs(1),
 		Example: "  hoist jobs\n  hoist jobs --limit 100 --json",
-		Args:    cobra.MaximumNArgs(1),
-	}
-	command.Flags().Uint16Var(&limit, "limit", 20, "list the newest `N` jobs")
-	command.RunE = func(command *cobra.Command, ids []string) error {
-		ctx := command.Context()
-		return c.withStack(ctx, func(stack *localstack.Stack) error {
+		RunE: c.action(func(ctx context.Context, b backend, ids []string) error {
 			if len(ids) == 0 {
-				jobs, err := stack.Env.Jobs.List(ctx, int(limit))
-				if err == nil {
-					c.listJobs(jobs)
-				}
-				return err
+				jobs, err := b.Jobs(ctx, "", int(limit))
+				return c.listJobs(jobs, err)
 			}
-			j, err := stack.Env.Jobs.Get(ctx, ids[0])
-			if err != nil {
-				return fmt.Errorf("job %s: %w", ids[0], err)
-			}
-			if !c.json {
-				c.listJobs([]job.Job{j})
+			j, err := b.Job(ctx, ids[0])
+			if err == nil && !c.json {
+				err = c.listJobs([]job.Job{j}, nil)
 				fmt.Fprintln(c.stdout)
 			}
-			_ = c.report(j) // Showing a failed job is itself a success.
-			return nil
-		})
+			if err == nil {
+				_ = c.report(j.Result) // Showing a failed job is itself a success.
+			}
+			return err
+		}),
 	}
+	command.Flags().Uint16Var(&limit, "limit", 20, "list the newest `N` jobs")
+	command.AddCommand(&cobra.Command{
+		Use: "cancel ID", Short: "Stop a job, unless it has already written", Args: cobra.ExactArgs(1),
+		RunE: c.action(func(ctx context.Context, b backend, ids []string) error {
+			j, err := b.Cancel(ctx, ids[0])
+			if j.Status == job.Success {
+				err = errors.New("the job has already succeeded")
+			}
+			return done(c, j.Result, err, fmt.Sprintf("Job %s is %s", j.ID, j.Status))
+		}),
+	}, &cobra.Command{
+		Use: "retry ID", Short: "Run a task's or a server's failed job again, and wait for it", Args: cobra.ExactArgs(1),
+		RunE: c.action(func(ctx context.Context, b backend, ids []string) error {
+			return c.awaitQueued(ctx, b, func() (job.Job, error) { return b.Retry(ctx, ids[0]) })
+		}),
+	})
 	return command
 }
 
-func (c *cli) listJobs(jobs []job.Job) {
-	if c.json {
-		list := struct {
-			Jobs []job.Result `json:"jobs"`
-		}{Jobs: []job.Result{}}
-		for _, j := range jobs {
-			list.Jobs = append(list.Jobs, j.Result)
-		}
-		c.printJSON(list)
-		return
+func (c *cli) awaitQueued(ctx context.Context, b backend, start func() (job.Job, error)) error {
+	j, err := start()
+	if err != nil {
+		return err
 	}
-	if len(jobs) == 0 {
-		fmt.Fprintln(c.stderr, "No jobs yet.")
-		return
+	result, err := c.watch(ctx, func(ctx context.Context) (job.Job, error) { return b.await(ctx, j) })
+	if err != nil {
+		return err
 	}
+	return c.report(result)
+}
+
+func (c *cli) listJobs(jobs []job.Job, err error) error {
+	list := api.JobList{Jobs: []job.Result{}}
 	rows := [][]string{{"ID", "STARTED", "TOOK", "STATUS", "TABLE", "READ", "INSERTED", "UPDATED", "SKIPPED", "REJECTED", "ERROR"}}
 	for _, j := range jobs {
-		status, problem := string(j.Status), ""
+		status := string(j.Status)
 		switch {
 		case j.Cancelled:
 			status += " (cancelled)"
-		case j.Task.Write.DryRun:
+		case j.DryRun:
 			status += " (dry run)"
-		case j.Task.Action == task.Create:
-			status += " (create)"
+		case j.Action != task.Load:
+			status += " (" + string(j.Action) + ")"
 		}
-		if j.Error != nil {
-			problem = cell.Excerpt([]byte(*j.Error))
-		}
-		rows = append(rows, []string{
-			j.ID, j.Started.Local().Format(time.DateTime), took(j.Result), status, j.Table, humanize.Comma(j.Read),
-			humanize.Comma(j.Inserted), humanize.Comma(j.Updated), humanize.Comma(j.Skipped), humanize.Comma(j.Rejected), problem,
+		list.Jobs, rows = append(list.Jobs, j.Result), append(rows, []string{
+			j.ID, localTime(j.Started), took(j.Result), status, j.Table, humanize.Comma(j.Read), humanize.Comma(j.Inserted),
+			humanize.Comma(j.Updated), humanize.Comma(j.Skipped), humanize.Comma(j.Rejected), cell.Excerpt([]byte(*cmp.Or(j.Error, new("")))),
 		})
 	}
-	printTable(c.stdout, rows)
+	return listed(c, list, err, rows)
 }
 
 func took(r job.Result) string {

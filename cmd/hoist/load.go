@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hoist-data/hoist/localstack"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/task"
 )
@@ -50,26 +50,30 @@ func (c *cli) runTask(o *options, action task.Action) func(*cobra.Command, []str
 		if err != nil {
 			return err
 		}
-		return c.withStack(command.Context(), func(stack *localstack.Stack) error {
-			j, err := c.runJob(command.Context(), stack, t)
+		if c.endpoint != "" && (!command.Flags().Changed("to") || o.task.Table == "" && o.schemaFile == "") {
+			return errors.New("with --endpoint, name both --to and --table")
+		}
+		ctx := command.Context()
+		return c.withBackend(ctx, func(b backend) error {
+			result, err := c.watch(ctx, func(ctx context.Context) (job.Job, error) { return b.run(ctx, t) })
 			if err != nil {
 				return err
 			}
-			return c.report(j)
+			return c.report(result)
 		}, t.Target.Address)
 	}
 }
 
-// runJob shows progress while the job runs. It returns an error only if there is no job to show.
-func (c *cli) runJob(ctx context.Context, stack *localstack.Stack, t task.Task) (job.Job, error) {
+// watch shows progress while a job runs. It returns an error only if there is no job to show.
+func (c *cli) watch(ctx context.Context, run func(context.Context) (job.Job, error)) (job.Result, error) {
 	if bar := newProgressBar(c.stderr); bar != nil {
 		defer bar.clear()
 		ctx = job.WithMeter(ctx, bar)
 	}
-	j, err := stack.Run(ctx, t, c.stdin)
+	j, err := run(ctx)
 	switch {
 	case err == nil || j.ID == "":
-		return j, err
+		return j.Result, err
 	case j.Status != job.Processing:
 		j.Warnings = append(j.Warnings, "cleaning up failed, and the next command will try again: "+err.Error())
 	default:
@@ -77,7 +81,7 @@ func (c *cli) runJob(ctx context.Context, stack *localstack.Stack, t task.Task) 
 		if j.Error != nil {
 			cause = *j.Error + "\n"
 		}
-		j.Error = new(fmt.Sprintf("%sWhether the rows were written is not known yet (%s). 'hoist jobs %s' will tell once the target answers", cause, err, j.ID))
+		j.Error = new(fmt.Sprintf("%sWhether the rows were written is not known yet (%s). 'hoist jobs %s' will tell later", cause, err, j.ID))
 	}
-	return j, nil
+	return j.Result, nil
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hoist-data/hoist/shared/record"
+
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
@@ -50,7 +52,7 @@ func (o *options) addReadingFlags(command *cobra.Command) {
 
 func (o *options) addTableFlags(command *cobra.Command) {
 	flags, w := command.Flags(), &o.task.Write
-	flags.StringVar(&o.task.Target.Address, "to", "sqlite:hoist.db", "the `database`: sqlite:FILE or postgres://USER@HOST/NAME")
+	flags.StringVar(&o.task.Target.Address, "to", "sqlite:hoist.db", "the `database`: sqlite:FILE, postgres://USER@HOST/NAME or a saved connection")
 	flags.StringVar(&o.task.Table, "table", "", "the table, as `name` or schema.name (default: the source's name)")
 	flags.StringVar(&o.schemaFile, "schema", "", "a YAML `file` that defines the new table, as hoist infer --save writes")
 	flags.StringSliceVar(&w.Key, "key", nil, "the key's `columns`; a new table's primary key (default: the table's)")
@@ -76,6 +78,9 @@ func (o *options) build(action task.Action, sources []string) (task.Task, error)
 	t.Action = action
 	for _, source := range sources {
 		t.Sources = append(t.Sources, task.Place{Address: source})
+	}
+	if record.CheckName(t.Target.Address) == nil {
+		t.Target = task.Place{Connection: t.Target.Address}
 	}
 	if o.chunkSize != "" {
 		size, err := humanize.ParseBytes(o.chunkSize)

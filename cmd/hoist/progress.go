@@ -32,13 +32,14 @@ func newProgressBar(w io.Writer) *progressBar {
 
 func (p *progressBar) Begin(stage job.Stage, total int64) {
 	p.clear()
-	if total < barFrom {
+	inBytes := stage != job.Running
+	if inBytes && total < barFrom {
 		return
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetDescription(string(stage)),
-		progressbar.OptionShowBytes(true), progressbar.OptionSetWidth(30), progressbar.OptionThrottle(100*time.Millisecond))
+		progressbar.OptionShowBytes(inBytes), progressbar.OptionSetWidth(30), progressbar.OptionThrottle(100*time.Millisecond))
 }
 
 func (p *progressBar) Advance(bytes int64) {
@@ -57,3 +58,5 @@ func (p *progressBar) clear() {
 		p.bar = nil
 	}
 }
+
+func (*progressBar) Rows(int64) {}

@@ -19,14 +19,14 @@ import (
 
 // report shows a job's result, and returns a failure unless the job succeeded.
 // What the user asked to see goes to standard output, and messages go to standard error.
-func (c *cli) report(j job.Job) error {
+func (c *cli) report(j job.Result) error {
 	switch {
 	case c.json:
-		c.printJSON(j.Result)
+		c.printJSON(j)
 	case j.Preview != nil:
-		printPreview(c.stdout, j.Result)
+		printPreview(c.stdout, j)
 	case j.Plan != nil:
-		printPlan(c.stdout, j.Result)
+		printPlan(c.stdout, j)
 	}
 	for _, warning := range j.Warnings {
 		c.warn(warning)
@@ -35,12 +35,12 @@ func (c *cli) report(j job.Job) error {
 		fmt.Fprintf(c.stderr, "error: %s\n", printable(*j.Error))
 	}
 	if j.Status != job.Success {
-		if j.Status == job.Fail && !j.Task.ChecksOnly() {
+		if j.Status == job.Fail && !j.WritesNothing() {
 			fmt.Fprintln(c.stderr, "Nothing was written.")
 		}
 		return failure{}
 	}
-	if !j.Task.ChecksOnly() && !c.json {
+	if !j.WritesNothing() && !c.json {
 		printSummary(c.stderr, j)
 	}
 	return nil
@@ -63,15 +63,15 @@ func rowCount(n int64) string {
 	return humanize.Comma(n) + " rows"
 }
 
-func printSummary(w io.Writer, j job.Job) {
+func printSummary(w io.Writer, j job.Result) {
 	table := printable(fmt.Sprintf("table %s in %s", j.Table, j.Target))
 	if j.Created {
 		table = "new " + table
 	}
-	if j.Task.Action == task.Create {
+	if j.Action == task.Create {
 		fmt.Fprintf(w, "Created %s\n", table)
 	} else {
-		fmt.Fprintf(w, "Loaded %s into %s (%s)\n", rowCount(j.Inserted+j.Updated), table, took(j.Result))
+		fmt.Fprintf(w, "Loaded %s into %s (%s)\n", rowCount(j.Inserted+j.Updated), table, took(j))
 	}
 	if j.Read != j.Inserted {
 		fmt.Fprintf(w, "  %s read: %s inserted, %s updated, %s skipped, %s rejected\n", rowCount(j.Read),

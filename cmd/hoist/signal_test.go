@@ -23,19 +23,33 @@ func (u *user) await(what string, done func() bool) {
 	}
 }
 
-// startStalledLoad starts a real process, and returns once the trigger that it fires is asleep.
-func (u *user) startStalledLoad(trigger string) *exec.Cmd {
+const (
+	whileCopying    = "TRIGGER stall AFTER INSERT ON t"
+	whileCommitting = "CONSTRAINT TRIGGER stall AFTER INSERT ON t INITIALLY DEFERRED"
+)
+
+// stallOn makes table t with one row, and a trigger that sleeps.
+func (u *user) stallOn(trigger string) {
 	u.Exec("CREATE TABLE t (id int)", "INSERT INTO t VALUES (1)",
 		"CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(2); RETURN NULL; END'",
 		"CREATE "+trigger+" FOR EACH ROW EXECUTE FUNCTION stall()")
+}
+
+func (u *user) awaitStall() {
+	u.await("the load stalls", func() bool {
+		return len(u.Query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()")) > 0
+	})
+}
+
+// startStalledLoad starts a real process, and returns once the trigger that it fires is asleep.
+func (u *user) startStalledLoad(trigger string) *exec.Cmd {
+	u.stallOn(trigger)
 	process := exec.CommandContext(u.Context(), os.Args[0], "load", u.write("t.csv", "id\n2\n"), "--to", u.Address, "--mode", "truncate")
 	process.Env = append(os.Environ(), asProgram+"=1")
 	if err := process.Start(); err != nil {
 		u.Fatal(err)
 	}
-	u.await("the load stalls", func() bool {
-		return len(u.Query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()")) > 0
-	})
+	u.awaitStall()
 	return process
 }
 
@@ -55,8 +69,6 @@ func (u *user) onlyJob() job.Result {
 }
 
 func TestSignals(t *testing.T) {
-	const whileCopying = "TRIGGER stall AFTER INSERT ON t"
-	const whileCommitting = "CONSTRAINT TRIGGER stall AFTER INSERT ON t INITIALLY DEFERRED"
 	cases := map[string]struct {
 		signal  os.Signal
 		trigger string

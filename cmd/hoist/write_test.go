@@ -163,7 +163,7 @@ func TestASavedSchemaMakesTheSameTable(t *testing.T) {
 	u.write("t.csv", "Report\n\nZip Code;Price;n;n\n00501;9,5;1;2\n10001;100,25;3;4\n")
 	u.run("infer", "t.csv", "--save", "t.yaml").succeeds("delimiter ';'", "header in row 3", "zip_code  text", "00501")
 	u.run("infer", "t.csv", "--save", "t.yaml").fails("exists")
-	u.run("jobs").succeeds("No jobs")
+	u.run("jobs").succeeds("None yet")
 	u.run("load", "t.csv", "--to", u.Address, "--schema", u.write("t.yaml", strings.Replace(u.read("t.yaml"), "zip_code", "zip", 1))).succeeds()
 	u.Holds("(SELECT zip, n, n_2 FROM t WHERE price > 50)", "10001|3|4")
 }

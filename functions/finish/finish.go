@@ -21,10 +21,10 @@ type Handler struct{ *load.Env }
 // While the ledger is out of reach, the job stays PROCESSING.
 func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, error) {
 	j, err := h.Jobs.Update(ctx, state.Job, func(j *job.Job) error {
-		if !j.Stopping && state.Failure != nil {
-			j.Error, j.Cancelled = &state.Failure.Message, state.Failure.Cancelled
+		if failure := state.Failure; failure != nil {
+			j.Stop(failure.Message, failure.Cancelled)
+			j.TooLarge = j.TooLarge || failure.TooLarge
 		}
-		j.Stopping = true
 		if j.Claim == nil {
 			j.Fail()
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/hoist-data/hoist/shared/job"
+
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/load"
@@ -24,10 +26,10 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	if err != nil {
 		return state, err
 	}
-	plan := &load.Plan{Job: j.ID, Task: j.Task}
+	plan := &load.Plan{Job: j.ID, Task: j.Task, Round: j.Round}
 	seen := map[filestore.File]bool{}
 	for _, place := range j.Task.Sources {
-		files, err := h.pin(ctx, j.ID, place)
+		files, err := h.pin(ctx, &j, place)
 		if err != nil {
 			return state, err
 		}
@@ -42,9 +44,9 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	return h.Advance(ctx, plan)
 }
 
-func (h Handler) pin(ctx context.Context, jobID string, place task.Place) ([]load.File, error) {
+func (h Handler) pin(ctx context.Context, j *job.Job, place task.Place) ([]load.File, error) {
 	if place.Address == task.Stdin {
-		file := load.File{Name: "standard input", Spool: load.StdinKey(jobID)}
+		file := load.File{Name: "standard input", Spool: load.StdinKey(j.ID)}
 		var err error
 		file.Size, err = h.Work.Size(ctx, file.Spool)
 		return []load.File{file}, err
@@ -60,13 +62,34 @@ func (h Handler) pin(ctx context.Context, jobID string, place task.Place) ([]loa
 	files := make([]load.File, len(found))
 	for i, pinned := range found {
 		files[i] = load.File{Name: pinned.Path, Place: place, File: pinned}
+		if place.Version != "" && pinned.Version != place.Version {
+			return nil, fmt.Errorf("%s: %w", pinned.Path, filestore.ErrChanged)
+		}
+		if err := h.admit(ctx, j, files[i]); err != nil {
+			return nil, err
+		}
 		if pinned.Version == "" {
-			if err := h.spool(ctx, source, &files[i], load.WorkKey(jobID, "source")); err != nil {
+			if err := h.spool(ctx, source, &files[i], load.WorkKey(j.ID, "source")); err != nil {
 				return nil, fmt.Errorf("read %s: %w", pinned.Path, err)
 			}
 		}
 	}
 	return files, nil
+}
+
+// admit holds an API caller's file to the limit, and tells a request that waits whether the job is small.
+func (h Handler) admit(ctx context.Context, j *job.Job, file load.File) error {
+	switch {
+	case !file.Place.Guarded:
+		return nil
+	case file.Size > h.MaxBytes:
+		return fmt.Errorf("%s: %w", file.Name, filestore.ErrTooLarge)
+	case file.Size <= j.Bytes:
+		return nil
+	}
+	j.Bytes = file.Size
+	_, err := h.Jobs.Update(ctx, j.ID, func(j *job.Job) error { j.Bytes = max(j.Bytes, file.Size); return nil })
+	return err
 }
 
 // spool copies a file that cannot be pinned or read in ranges.
@@ -78,7 +101,11 @@ func (h Handler) spool(ctx context.Context, source filestore.Source, file *load.
 	defer r.Close()
 	file.Spool = key
 	return filestore.Write(ctx, h.Work, key, func(w io.Writer) (err error) {
-		file.Size, err = io.Copy(w, r)
+		if !file.Place.Guarded {
+			file.Size, err = io.Copy(w, r)
+		} else if file.Size, err = io.Copy(w, io.LimitReader(r, h.MaxBytes+1)); file.Size > h.MaxBytes {
+			err = filestore.ErrTooLarge
+		}
 		return err
 	})
 }

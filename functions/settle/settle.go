@@ -9,6 +9,7 @@ import (
 	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/load"
 )
 
@@ -39,6 +40,7 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	if err := h.verify(ctx, plan); err != nil {
 		return state, err
 	}
+	job.MeterOf(ctx).Rows(plan.Survey.Rows.Read)
 	redoMisplaced(plan)
 	if err := rebind(plan); err != nil {
 		return state, err

@@ -12,6 +12,9 @@ import (
 // ErrChanged means that a file is no longer the version that was pinned.
 var ErrChanged = errors.New("the file changed while it was being read; load it again once it is complete")
 
+// ErrTooLarge means that a file is past the limit on what API callers may load.
+var ErrTooLarge = errors.New("the file is larger than this server's limit")
+
 // File is one version of a file.
 type File struct {
 	// Path locates the file in its store. It holds no secret.
@@ -39,7 +42,7 @@ type Store interface {
 	// Open reads from offset to the end. A missing file gives [io/fs.ErrNotExist].
 	Open(ctx context.Context, key string, offset int64) (io.ReadCloser, error)
 	Size(ctx context.Context, key string) (int64, error)
-	// DeleteAll removes a folder and what is under it, if it exists.
+	// DeleteAll removes a file, or a folder and what is under it, if it exists.
 	DeleteAll(ctx context.Context, folder string) error
 	// Locate returns the path or URL at which users find the file.
 	Locate(key string) string
@@ -62,6 +65,24 @@ func Write(ctx context.Context, store Store, key string, fill func(io.Writer) er
 		return err
 	}
 	return w.Commit()
+}
+
+// Spool stores a stream. It gives up when ctx ends, leaving behind a read that cannot be interrupted.
+func Spool(ctx context.Context, store Store, key string, stream io.Reader) error {
+	return Write(ctx, store, key, func(w io.Writer) error {
+		copied := make(chan error, 1)
+		go func() {
+			_, err := io.Copy(w, stream)
+			copied <- err
+		}()
+		select {
+		case err := <-copied:
+			// Ctrl-C also ends the program that feeds a pipe, which must not pass for the end of its data.
+			return errors.Join(err, ctx.Err())
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
 }
 
 // WriteJSON stores a value.

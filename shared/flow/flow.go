@@ -6,8 +6,6 @@ package flow
 
 import (
 	"context"
-	"errors"
-	"time"
 )
 
 // PageSize bounds the items of one [ForEach].
@@ -37,7 +35,12 @@ type Item struct {
 type Failure struct {
 	Message   string `json:"message"`
 	Cancelled bool   `json:"cancelled,omitempty"`
+	// TooLarge means that a source is past the runtime's limit.
+	TooLarge bool `json:"too_large,omitempty"`
 }
+
+// Cancellation is the failure of a cancelled job.
+var Cancellation = Failure{Message: "the job was cancelled", Cancelled: true}
 
 // StepFunc is the function behind a [Step].
 type StepFunc func(context.Context, State) (State, error)
@@ -61,31 +64,10 @@ func (Step) node()    {}
 func (ForEach) node() {}
 func (Repeat) node()  {}
 
-// Retry is the policy for transient errors. The wait doubles with each attempt, with jitter.
-type Retry struct {
-	Attempts  int
-	FirstWait time.Duration
-}
-
 // Flow is a whole job. OnFailure runs if any node fails or the job is cancelled.
 type Flow struct {
 	Name      string
 	Nodes     []Node
 	Retry     Retry
 	OnFailure Step
-}
-
-// TransientError marks a failure that another attempt may not meet. No other error is retried.
-type TransientError struct{ Err error }
-
-func (e *TransientError) Error() string { return e.Err.Error() }
-func (e *TransientError) Unwrap() error { return e.Err }
-
-// Transient marks err as worth retrying.
-func Transient(err error) error { return &TransientError{Err: err} }
-
-// IsTransient reports whether err is worth retrying.
-func IsTransient(err error) bool {
-	_, ok := errors.AsType[*TransientError](err)
-	return ok
 }

@@ -58,10 +58,15 @@ func (s Source) Find(context.Context) ([]filestore.File, error) {
 	return files, nil
 }
 
+// Version stands for a file's content.
+func Version(info fs.FileInfo) string {
+	return fmt.Sprintf("%d@%d", info.Size(), info.ModTime().UnixNano())
+}
+
 func pin(path string, info fs.FileInfo) filestore.File {
 	file := filestore.File{Path: path, Size: info.Size()}
 	if info.Mode().IsRegular() {
-		file.Version = fmt.Sprintf("%d@%d", info.Size(), info.ModTime().UnixNano())
+		file.Version = Version(info)
 	}
 	return file
 }

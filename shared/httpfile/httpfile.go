@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hoist-data/hoist/shared/fetchguard"
+
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/task"
@@ -53,6 +55,7 @@ func (s Source) Find(ctx context.Context) ([]filestore.File, error) {
 	if err == nil && file.Size >= rangedFrom {
 		file.Version = version(reply)
 	}
+	file.Size = max(file.Size, reply.ContentLength)
 	return []filestore.File{file}, nil
 }
 
@@ -108,7 +111,10 @@ func (s Source) get(ctx context.Context, header http.Header) (*http.Response, er
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
 		}
-		return nil, flow.Transient(fmt.Errorf("fetch %s: %w", task.Redact(s.URL), cmp.Or(context.Cause(ctx), err)))
+		if err = fmt.Errorf("fetch %s: %w", task.Redact(s.URL), cmp.Or(context.Cause(ctx), err)); errors.Is(err, fetchguard.ErrForbidden) {
+			return nil, err
+		}
+		return nil, flow.Transient(err)
 	}
 	body.ReadCloser, reply.Body = reply.Body, body
 	switch reply.StatusCode {

@@ -33,19 +33,26 @@ type Counts struct {
 
 // Result is what users see of a job.
 type Result struct {
-	ID        string `json:"id"`
-	Status    Status `json:"status"`
-	Cancelled bool   `json:"cancelled,omitempty"`
-	Percent   int    `json:"percent"`
-	Source    string `json:"source,omitempty"`
-	Target    string `json:"target,omitempty"`
-	Table     string `json:"table"`
+	ID        string      `json:"id"`
+	Status    Status      `json:"status"`
+	Cancelled bool        `json:"cancelled,omitempty"`
+	Percent   int         `json:"percent"`
+	Action    task.Action `json:"action,omitempty"`
+	DryRun    bool        `json:"dry_run,omitempty"`
+	// TaskName is that of the saved task, if the job is a run of one.
+	TaskName string `json:"task,omitempty"`
+	Source   string `json:"source,omitempty"`
+	Target   string `json:"target,omitempty"`
+	Table    string `json:"table"`
 	Counts
 	Findings
-	Error    *string   `json:"error"`
+	Error    *string   `json:"error" nullable:"true"`
 	Started  time.Time `json:"started_at,omitzero"`
 	Finished time.Time `json:"finished_at,omitzero"`
 }
+
+// WritesNothing reports whether the job only looks.
+func (r Result) WritesNothing() bool { return r.DryRun || r.Action == task.Infer }
 
 // Findings is what a job learnt from its source.
 type Findings struct {
@@ -105,11 +112,17 @@ type Preview struct {
 type Job struct {
 	Version int `json:"version"`
 	Result
-	Task task.Task `json:"task"`
+	Task task.Task `json:"definition"`
 	// Round is the latest plan whose findings were recorded, so a straggler cannot restore older ones.
 	Round int `json:"round,omitempty"`
 	// Claim is set before anything is sent to the target. From then on, only its ledger knows the outcome.
 	Claim *Claim `json:"claim,omitempty"`
+	// Queued means that the job waits for a server, and outlives the process that runs it. Runs counts those.
+	Queued bool `json:"queued,omitempty"`
+	Runs   int  `json:"runs,omitempty"`
+	// Bytes is the size of an API caller's largest source, once it is known. TooLarge means that it is past the limit.
+	Bytes    int64 `json:"bytes,omitempty"`
+	TooLarge bool  `json:"too_large,omitempty"`
 	// Stopping means that no step may claim the target any more.
 	Stopping bool `json:"stopping,omitempty"`
 }
@@ -129,11 +142,19 @@ func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 // New returns a job that has just started.
 func New(id string, t task.Task) Job {
 	result := Result{ID: id, Status: Processing, Target: t.Target.Address, Table: t.Table, Started: time.Now().UTC()}
+	result.Action, result.DryRun, result.TaskName = t.Action, t.Write.DryRun, t.Name
 	result.Columns, result.Warnings = []Column{}, []string{}
 	if len(t.Sources) > 0 {
 		result.Source = t.Sources[0].Address
 	}
 	return Job{Version: FormatVersion, Result: result, Task: t}
+}
+
+// Stop records the first reason for which the job is to end.
+func (j *Job) Stop(reason string, cancelled bool) {
+	if !j.Stopping {
+		j.Stopping, j.Error, j.Cancelled = true, &reason, cancelled
+	}
 }
 
 // Succeed ends the job.

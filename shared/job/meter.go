@@ -7,8 +7,11 @@ type Stage string
 
 // The stages.
 const (
-	Reading Stage = "reading"
-	Writing Stage = "writing"
+	Uploading Stage = "uploading"
+	Reading   Stage = "reading"
+	Writing   Stage = "writing"
+	// Running is a whole job in another process, and is measured in percent.
+	Running Stage = "running"
 )
 
 // Meter follows a job's progress from inside the process that runs it. It is called concurrently.
@@ -16,6 +19,8 @@ type Meter interface {
 	// Begin starts a stage, or starts it again.
 	Begin(stage Stage, total int64)
 	Advance(bytes int64)
+	// Rows gives the number of rows that are known to have been read.
+	Rows(read int64)
 }
 
 type meterKey struct{}
@@ -37,3 +42,4 @@ type unmetered struct{}
 
 func (unmetered) Begin(Stage, int64) {}
 func (unmetered) Advance(int64)      {}
+func (unmetered) Rows(int64)         {}

@@ -5,6 +5,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/job"
@@ -21,12 +22,18 @@ type Env struct {
 	Work, Rejects filestore.Store
 	// Sources has an opener for each URL scheme. The empty scheme is for paths.
 	Sources map[string]func(address string) filestore.Source
-	Targets *target.Pool
+	// Guarded opens the http and https URLs that API callers name, whose size MaxBytes limits.
+	Guarded  func(address string) filestore.Source
+	MaxBytes int64
+	Targets  *target.Pool
 }
 
 // Source opens a place that files are read from.
 func (e *Env) Source(ctx context.Context, place task.Place) (filestore.Source, error) {
 	open, ok := e.Sources[place.Scheme()]
+	if place.Guarded && strings.HasPrefix(place.Scheme(), "http") {
+		open = e.Guarded
+	}
 	if !ok {
 		return nil, fmt.Errorf("%s is not a source that Hoist can read: give a path, a glob, an http or https URL, or -", place.Address)
 	}

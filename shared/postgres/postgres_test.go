@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/hoist-data/hoist/shared/job"
 
 	"github.com/hoist-data/hoist/shared/flow"
@@ -290,4 +292,17 @@ func TestACutConnectionIsWorthRetrying(t *testing.T) {
 	}
 	r.Publishes(load, 1, 0, 0)
 	r.Holds("t", "1")
+}
+
+func TestAConfinedURLTakesNoCredentialsFromTheMachine(t *testing.T) {
+	t.Setenv("PGPASSWORD", "the operator's")
+	t.Setenv("PGSSLCERT", "missing.crt")
+	t.Setenv("PGSSLKEY", "missing.key")
+	confined, err := postgres.Confine("postgres://u@127.0.0.1/db?sslmode=require&options=-c%20a%3Db")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if config, err := pgconn.ParseConfig(confined); err != nil || config.Password != "none" || config.RuntimeParams["options"] != "-c a=b" {
+		t.Errorf("ParseConfig = %+v, %v", config, err)
+	}
 }

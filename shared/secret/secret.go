@@ -12,12 +12,13 @@ import (
 type Store interface {
 	Put(ctx context.Context, name, value string) error
 	Get(ctx context.Context, name string) (string, error)
+	Delete(ctx context.Context, name string) error
 }
 
-// Hide returns a place that is safe to store. If the address holds more than that, it is kept under name.
-func Hide(ctx context.Context, store Store, name, address string) (task.Place, error) {
-	place := task.Place{Address: task.Redact(address)}
-	if place.Address == address {
+// Hide makes a place safe to store. If its address holds more than that, it is kept under name.
+func Hide(ctx context.Context, store Store, name string, place task.Place) (task.Place, error) {
+	address := place.Address
+	if place.Address, place.Secret = task.Redact(address), ""; place.Address == address {
 		return place, nil
 	}
 	place.Secret = name

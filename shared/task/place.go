@@ -14,6 +14,12 @@ type Place struct {
 	Address string `json:"address"`
 	// Secret names the stored secret that holds the whole address, if it had more.
 	Secret string `json:"secret,omitempty"`
+	// Connection names the saved connection that gives the address.
+	Connection string `json:"connection,omitempty"`
+	// Guarded means that an API caller named the place, so it must be public and within the size limit.
+	Guarded bool `json:"guarded,omitempty"`
+	// Version, if set, is the only version of the file that may be loaded.
+	Version string `json:"version,omitempty"`
 }
 
 // A scheme has two letters or more, which leaves C:\ a path.

@@ -61,24 +61,42 @@ type Task struct {
 	Table   string  `json:"table"`
 	Read    Reading `json:"read,omitzero"`
 	Write   Writing `json:"write,omitzero"`
+	// Name is that of the saved task, if this is a run of one.
+	Name     string   `json:"name,omitempty"`
+	Priority Priority `json:"priority,omitempty"`
+	// Fingerprint stands for the request, where that had an idempotency key.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
+
+// Priority orders the jobs that wait for a server.
+type Priority string
+
+// The priorities. The default is Medium.
+const (
+	High   Priority = "high"
+	Medium Priority = "medium"
+	Low    Priority = "low"
+)
+
+// Rank is larger for what goes first.
+func (p Priority) Rank() int { return map[Priority]int{High: 1, Low: -1}[p] }
 
 // Writing holds the options for the target table. The zero value appends.
 type Writing struct {
-	Mode       Mode       `json:"mode,omitempty"`
-	Key        []string   `json:"key,omitempty"`
-	OnConflict OnConflict `json:"on_conflict,omitempty"`
+	Mode       Mode       `json:"mode,omitempty" yaml:"mode,omitempty"`
+	Key        []string   `json:"key,omitempty" yaml:"key,omitempty"`
+	OnConflict OnConflict `json:"on_conflict,omitempty" yaml:"on_conflict,omitempty"`
 	// Map holds target=source pairs. A source is a file column, #N, NULL, DEFAULT or a 'constant'.
-	Map            []string     `json:"map,omitempty"`
-	ByPosition     bool         `json:"by_position,omitempty"`
-	ExtraColumns   ExtraColumns `json:"extra_columns,omitempty"`
-	Schema         *Definition  `json:"schema,omitempty"`
-	Coerce         bool         `json:"coerce,omitempty"`
-	AllowEmpty     bool         `json:"allow_empty,omitempty"`
-	DryRun         bool         `json:"dry_run,omitempty"`
-	IdempotencyKey string       `json:"idempotency_key,omitempty"`
+	Map            []string     `json:"map,omitempty" yaml:"map,omitempty"`
+	ByPosition     bool         `json:"by_position,omitempty" yaml:"by_position,omitempty"`
+	ExtraColumns   ExtraColumns `json:"extra_columns,omitempty" yaml:"extra_columns,omitempty"`
+	Schema         *Definition  `json:"schema,omitempty" yaml:"schema,omitempty"`
+	Coerce         bool         `json:"coerce,omitempty" yaml:"coerce,omitempty"`
+	AllowEmpty     bool         `json:"allow_empty,omitempty" yaml:"allow_empty,omitempty"`
+	DryRun         bool         `json:"dry_run,omitempty" yaml:"dry_run,omitempty"`
+	IdempotencyKey string       `json:"idempotency_key,omitempty" yaml:"idempotency_key,omitempty"`
 	// LedgerSchema defaults to the table's own schema.
-	LedgerSchema string `json:"ledger_schema,omitempty"`
+	LedgerSchema string `json:"ledger_schema,omitempty" yaml:"ledger_schema,omitempty"`
 }
 
 // ChecksOnly reports whether the task reads everything and writes nothing.
@@ -98,7 +116,7 @@ func (t Task) Validate() error {
 		return errors.New("name a source: a file, a glob, a URL, or - for standard input")
 	}
 	_, nameErr := schema.ParseTableName(t.Table)
-	return cmp.Or(nameErr, t.Read.validate(), t.Write.validate())
+	return cmp.Or(nameErr, t.Read.validate(), t.Write.validate(), oneOf("priority", t.Priority, High, Medium, Low))
 }
 
 func (w Writing) validate() error {

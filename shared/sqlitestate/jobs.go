@@ -1,5 +1,5 @@
-// Package sqlitejobs is the [job.Store] for one machine.
-package sqlitejobs
+// Package sqlitestate is the [job.Store] and the [record.Store] for one machine.
+package sqlitestate
 
 import (
 	"context"
@@ -8,12 +8,17 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hoist-data/hoist/shared/record"
+
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/sqlite"
 )
 
-// Store keeps jobs in a SQLite file.
+// Store keeps jobs and records in a SQLite file.
 type Store struct{ db *sql.DB }
+
+const tables = `CREATE TABLE IF NOT EXISTS jobs (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL);
+	CREATE TABLE IF NOT EXISTS records (kind TEXT, key TEXT, document TEXT NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID`
 
 // Open opens the file, creating it if need be.
 func Open(ctx context.Context, path string) (*Store, error) {
@@ -23,7 +28,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	if _, err := db.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS jobs (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL)"); err != nil {
+	if _, err := db.ExecContext(ctx, tables); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the job store %s: %w", path, err), db.Close())
 	}
 	return &Store{db: db}, nil
@@ -34,23 +39,25 @@ func (s *Store) Close() error { return s.db.Close() }
 
 // Create implements [job.Store].
 func (s *Store) Create(ctx context.Context, j job.Job) error {
-	record, err := json.Marshal(j)
+	document, err := json.Marshal(j)
 	if err == nil {
-		_, err = s.db.ExecContext(ctx, "INSERT INTO jobs (id, record) VALUES (?, ?)", j.ID, string(record))
+		_, err = s.db.ExecContext(ctx, "INSERT INTO jobs (id, record) VALUES (?, ?)", j.ID, string(document))
 	}
 	return err
 }
 
+var errNoJob = fmt.Errorf("job %w", record.ErrNotFound)
+
 const selectJob = "SELECT record FROM jobs WHERE id = ?"
 
 func scan(row interface{ Scan(...any) error }) (j job.Job, err error) {
-	var record []byte
-	if err := row.Scan(&record); errors.Is(err, sql.ErrNoRows) {
-		return j, job.ErrNotFound
+	var document []byte
+	if err := row.Scan(&document); errors.Is(err, sql.ErrNoRows) {
+		return j, errNoJob
 	} else if err != nil {
 		return j, err
 	}
-	if err := json.Unmarshal(record, &j); err != nil {
+	if err := json.Unmarshal(document, &j); err != nil {
 		return j, err
 	}
 	if j.Version > job.FormatVersion {
@@ -78,9 +85,9 @@ func (s *Store) Update(ctx context.Context, id string, change func(*job.Job) err
 	if err := change(&j); err != nil {
 		return job.Job{}, err
 	}
-	record, err := json.Marshal(j)
+	document, err := json.Marshal(j)
 	if err == nil {
-		_, err = tx.ExecContext(ctx, "UPDATE jobs SET record = ? WHERE id = ?", string(record), id)
+		_, err = tx.ExecContext(ctx, "UPDATE jobs SET record = ? WHERE id = ?", string(document), id)
 	}
 	if err == nil {
 		err = tx.Commit()
@@ -92,8 +99,8 @@ func (s *Store) Update(ctx context.Context, id string, change func(*job.Job) err
 }
 
 // List implements [job.Store].
-func (s *Store) List(ctx context.Context, limit int) ([]job.Job, error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT record FROM jobs ORDER BY n DESC LIMIT ?", limit)
+func (s *Store) List(ctx context.Context, after string, limit int) ([]job.Job, error) {
+	rows, err := s.db.QueryContext(ctx, "SELECT record FROM jobs WHERE n < coalesce((SELECT n FROM jobs WHERE id = ?), 1e18) ORDER BY n DESC LIMIT ?", after, limit)
 	if err != nil {
 		return nil, err
 	}

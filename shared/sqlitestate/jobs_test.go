@@ -1,10 +1,12 @@
-package sqlitejobs
+package sqlitestate
 
 import (
 	"errors"
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/hoist-data/hoist/shared/record"
 
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/task"
@@ -56,10 +58,13 @@ func TestAnEndedJobNeverChanges(t *testing.T) {
 
 func TestListAndGet(t *testing.T) {
 	store := open(t, filepath.Join(t.TempDir(), "jobs.db"), "b", "c", "a")
-	if jobs, err := store.List(t.Context(), 2); err != nil || len(jobs) != 2 || jobs[0].ID != "a" || jobs[1].ID != "c" {
+	if jobs, err := store.List(t.Context(), "", 2); err != nil || len(jobs) != 2 || jobs[0].ID != "a" || jobs[1].ID != "c" {
 		t.Errorf("List = %+v, %v", jobs, err)
 	}
-	if _, err := store.Get(t.Context(), "d"); !errors.Is(err, job.ErrNotFound) {
+	if jobs, err := store.List(t.Context(), "c", 2); err != nil || len(jobs) != 1 || jobs[0].ID != "b" {
+		t.Errorf("the next page is %+v, %v", jobs, err)
+	}
+	if _, err := store.Get(t.Context(), "d"); !errors.Is(err, record.ErrNotFound) {
 		t.Errorf("Get = %v", err)
 	}
 	if err := store.Create(t.Context(), job.Job{Version: job.FormatVersion + 1, Result: job.Result{ID: "new"}}); err != nil {

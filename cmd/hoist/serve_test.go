@@ -1,0 +1,109 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/target/targettest"
+)
+
+// serve starts a real server, and returns its endpoint.
+func (u *user) serve(listen string) (endpoint string, process *exec.Cmd) {
+	log, err := os.Create("serve.log")
+	if err != nil {
+		u.Fatal(err)
+	}
+	defer log.Close()
+	process = exec.CommandContext(u.Context(), os.Args[0], "serve", "--listen", listen)
+	process.Env, process.Stderr = append(os.Environ(), asProgram+"=1"), log
+	if err := process.Start(); err != nil {
+		u.Fatal(err)
+	}
+	u.Cleanup(func() { _ = process.Wait() })
+	u.await("the server listens", func() bool {
+		endpoint = regexp.MustCompile(`http://[\d.:]+\b`).FindString(u.read("serve.log"))
+		return endpoint != ""
+	})
+	return endpoint, process
+}
+
+func TestCommandsThroughAServer(t *testing.T) {
+	u := newUser(t, targettest.Postgres(t))
+	endpoint, _ := u.serve("127.0.0.1:0")
+	via := func(line string) outcome {
+		t.Helper()
+		return u.run(append([]string{"--endpoint", endpoint}, strings.Fields(line)...)...)
+	}
+	via("connections add shop " + strings.Replace(u.Address, "postgres@", "postgres:hunter2@", 1)).succeeds()
+	via("connections test shop").succeeds("works")
+	u.write("a.csv", "id,v\n1,x\n2,y,z\n")
+	via("infer a.csv --save t.yaml").succeeds("integer")
+	via("create --schema t.yaml --to shop --table t").succeeds("Created")
+	via("load a.csv --to shop").ends(exitUsage, []string{"--table"})
+	failed := via("load a.csv --to shop --table t --json").fails("line 3")
+	via("jobs retry " + failed.ID).fails("line 3")
+	u.stdin = "id,v\n3,z\n"
+	via("load a.csv - --to shop --table t --max-rejects 1 --json").counts(job.Counts{Read: 3, Inserted: 2, Rejected: 1}).succeeds(endpoint + "/v1/jobs/")
+	u.Holds("t", "1|x", "3|z")
+	if o := via("connections").succeeds("shop"); strings.Contains(o.stdout+via("jobs --json").succeeds(failed.ID).stdout+u.read("serve.log"), "hunter2") {
+		t.Error("the password got out")
+	}
+	via("connections remove shop").succeeds()
+	via("load a.csv --to shop --table t").fails("not found")
+	u.run("serve", "--listen", "127.0.0.1:0").fails("another hoist serve")
+	t.Setenv("HOIST_TOKEN", "wrong")
+	via("jobs").fails("401")
+}
+
+func TestAJobSurvivesAKilledServer(t *testing.T) {
+	for name, trigger := range map[string]string{"copying": whileCopying, "committing": whileCommitting} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, targettest.Postgres(t))
+			u.stallOn(trigger)
+			endpoint, server := u.serve("127.0.0.1:0")
+			loaded := make(chan outcome)
+			go func() {
+				loaded <- u.run("--endpoint", endpoint, "load", u.write("t.csv", "id\n2\n"), "--to", u.Address, "--table", "t", "--json")
+			}()
+			u.awaitStall()
+			if err := server.Process.Kill(); err != nil || server.Wait() == nil {
+				t.Fatal(err)
+			}
+			u.serve(strings.TrimPrefix(endpoint, "http://"))
+			(<-loaded).counts(job.Counts{Read: 1, Inserted: 1})
+			u.Holds("t", "1", "2")
+		})
+	}
+}
+
+func TestSavedTasks(t *testing.T) {
+	u := newUser(t, targettest.SQLite(t))
+	u.write("etc/prices.csv", "sku,price\na,1\n")
+	u.write("etc/inbox/first.csv", "n\n1\n")
+	u.write("etc/tasks.yaml", `
+tasks:
+  prices: {source: prices.csv, to: shop, table: prices, write: {mode: upsert, key: [sku]}, schedule: {cron: "0 0 29 2 *"}}
+  inbox: {drop: {folder: inbox}, to: shop, table: t}
+`)
+	u.run("apply", "etc/tasks.yaml").fails(`connection "shop": not found`)
+	u.run("connections", "add", "shop", u.Address).succeeds()
+	u.run("apply", u.write("bad.yaml", "tasks: {a: {sorce: x}}")).fails("sorce")
+	u.run("apply", "etc/tasks.yaml").succeeds("inbox, prices")
+	u.run("tasks", "run", "prices").succeeds("Loaded 1 row")
+	u.run("load", u.write("prices.csv", "sku,price\nb,2\n"), "--to", "shop").succeeds()
+	u.Holds("prices", "a|1", "b|2")
+	u.run("tasks", "pause", "prices").succeeds()
+	u.run("tasks").succeeds("paused", "SUCCESS", "on a drop")
+
+	u.serve("127.0.0.1:0")
+	u.await("the drop loads", func() bool { return strings.Contains(u.run("tasks", "files", "inbox").stdout, "SUCCESS") })
+	u.Holds("t", "1")
+	u.run("tasks", "remove", "inbox").succeeds()
+	u.run("tasks", "files", "inbox").fails("not found")
+}

@@ -1,0 +1,189 @@
+// Package client calls a Hoist server's API.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/hoist-data/hoist/functions/api"
+	"github.com/hoist-data/hoist/shared/connection"
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/saved"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Client implements [api.Manager]. Its jobs have only their results.
+type Client struct {
+	Endpoint, Token string
+}
+
+// Error is a refusal by the server.
+type Error struct{ api.Problem }
+
+func (e *Error) Error() string {
+	message := e.Detail
+	for _, detail := range e.Errors {
+		message += "; " + detail.Location + ": " + detail.Message
+	}
+	return fmt.Sprintf("%s (HTTP %d)", message, e.Status)
+}
+
+func (c Client) resolve(address string) string {
+	if strings.HasPrefix(address, "/") {
+		return strings.TrimSuffix(c.Endpoint, "/") + address
+	}
+	return address
+}
+
+// send decodes a good reply into out, unless that is nil. An error that leaves the outcome open is transient.
+func send[Out any](request *http.Request, out *Out) error {
+	reply, err := http.DefaultClient.Do(request)
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return flow.Transient(fmt.Errorf("reach the server: %w", withURL.Err))
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode >= 300 {
+		refusal := &Error{api.Problem{Status: reply.StatusCode, Detail: reply.Status}}
+		_ = json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&refusal.Problem) // A proxy's reply is not JSON.
+		if reply.StatusCode >= 500 {
+			return flow.Transient(refusal)
+		}
+		return refusal
+	}
+	if out == nil {
+		return nil
+	}
+	if err := json.NewDecoder(reply.Body).Decode(out); err != nil {
+		return flow.Transient(fmt.Errorf("read the server's reply: %w", err))
+	}
+	return nil
+}
+
+// call takes a pattern such as "GET /v1/jobs". A nil body is none.
+func call[Out, In any](ctx context.Context, c Client, pattern string, body *In, header ...string) (out Out, err error) {
+	var content bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&content).Encode(body); err != nil {
+			return out, err
+		}
+	}
+	method, path, _ := strings.Cut(pattern, " ")
+	request, err := http.NewRequestWithContext(ctx, method, c.resolve(path), &content)
+	if err != nil {
+		return out, errors.New("--endpoint is not a valid URL")
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	request.Header.Set("Content-Type", "application/json")
+	if len(header) == 2 {
+		request.Header.Set(header[0], header[1])
+	}
+	if method == http.MethodDelete {
+		return out, send[Out](request, nil)
+	}
+	err = send(request, &out)
+	return out, err
+}
+
+func ask[Out any](ctx context.Context, c Client, pattern, name string) (Out, error) {
+	return call[Out, struct{}](ctx, c, strings.Replace(pattern, "{}", url.PathEscape(name), 1), nil)
+}
+
+func (c Client) asJob(result job.Result, err error) (job.Job, error) {
+	result.Rejects = c.resolve(result.Rejects)
+	return job.Job{Result: result}, err
+}
+
+// Start asks for a job. Repeating it with the same key asks for the same one.
+func (c Client) Start(ctx context.Context, action task.Action, request api.Request, key string) (job.Job, error) {
+	return c.asJob(call[job.Result](ctx, c, "POST /v1/"+string(action), &request, "Idempotency-Key", key))
+}
+
+// Job implements [api.Manager].
+func (c Client) Job(ctx context.Context, id string) (job.Job, error) {
+	return c.asJob(ask[job.Result](ctx, c, "GET /v1/jobs/{}", id))
+}
+
+// Jobs implements [api.Manager].
+func (c Client) Jobs(ctx context.Context, after string, limit int) (jobs []job.Job, err error) {
+	list, err := ask[api.JobList](ctx, c, "GET /v1/jobs?after={}&limit="+strconv.Itoa(limit), after)
+	for _, result := range list.Jobs {
+		j, _ := c.asJob(result, nil)
+		jobs = append(jobs, j)
+	}
+	return jobs, err
+}
+
+// Cancel implements [api.Manager].
+func (c Client) Cancel(ctx context.Context, id string) (job.Job, error) {
+	return c.asJob(ask[job.Result](ctx, c, "POST /v1/jobs/{}/cancel", id))
+}
+
+// Retry implements [api.Manager].
+func (c Client) Retry(ctx context.Context, id string) (job.Job, error) {
+	return c.asJob(ask[job.Result](ctx, c, "POST /v1/jobs/{}/retry", id))
+}
+
+// Connections implements [api.Manager].
+func (c Client) Connections(ctx context.Context) ([]*connection.Connection, error) {
+	list, err := ask[api.ConnectionList](ctx, c, "GET /v1/connections", "")
+	return list.Connections, err
+}
+
+// SaveConnection implements [api.Manager].
+func (c Client) SaveConnection(ctx context.Context, name string, settings connection.Settings) (*connection.Connection, error) {
+	return call[*connection.Connection](ctx, c, "PUT /v1/connections/"+url.PathEscape(name), &settings)
+}
+
+// RemoveConnection implements [api.Manager].
+func (c Client) RemoveConnection(ctx context.Context, name string) error {
+	_, err := ask[struct{}](ctx, c, "DELETE /v1/connections/{}", name)
+	return err
+}
+
+// TestConnection implements [api.Manager].
+func (c Client) TestConnection(ctx context.Context, name string) (string, error) {
+	result, err := ask[api.TestResult](ctx, c, "POST /v1/connections/{}/test", name)
+	return result.Problem, err
+}
+
+// Tasks implements [api.Manager].
+func (c Client) Tasks(ctx context.Context) ([]*saved.Task, error) {
+	list, err := ask[api.TaskList](ctx, c, "GET /v1/tasks", "")
+	return list.Tasks, err
+}
+
+// SaveTask implements [api.Manager].
+func (c Client) SaveTask(ctx context.Context, name string, definition saved.Definition) (*saved.Task, error) {
+	return call[*saved.Task](ctx, c, "PUT /v1/tasks/"+url.PathEscape(name), &definition)
+}
+
+// RemoveTask implements [api.Manager].
+func (c Client) RemoveTask(ctx context.Context, name string) error {
+	_, err := ask[struct{}](ctx, c, "DELETE /v1/tasks/{}", name)
+	return err
+}
+
+// PauseTask implements [api.Manager].
+func (c Client) PauseTask(ctx context.Context, name string, paused bool) (*saved.Task, error) {
+	return ask[*saved.Task](ctx, c, "POST /v1/tasks/{}/"+map[bool]string{true: "pause", false: "resume"}[paused], name)
+}
+
+// RunTask implements [api.Manager].
+func (c Client) RunTask(ctx context.Context, name string) (job.Job, error) {
+	return c.asJob(ask[job.Result](ctx, c, "POST /v1/tasks/{}/run", name))
+}
+
+// DroppedFiles implements [api.Manager].
+func (c Client) DroppedFiles(ctx context.Context, name string) ([]*saved.File, error) {
+	list, err := ask[api.FileList](ctx, c, "GET /v1/tasks/{}/files", name)
+	return list.Files, err
+}

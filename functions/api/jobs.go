@@ -1,0 +1,67 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
+)
+
+// identified is a request for one job or upload.
+type identified struct {
+	ID string `path:"id"`
+}
+
+// JobList is a page of jobs, newest first.
+type JobList struct {
+	Jobs []job.Result `json:"jobs"`
+}
+
+func (a *API) addJobs(r router) {
+	route(r, "list-jobs", "GET /v1/jobs", "List jobs, newest first", func(ctx context.Context, in *struct {
+		After string `query:"after" doc:"The id of the previous page's last job."`
+		Limit int    `query:"limit" default:"20" minimum:"1" maximum:"1000"`
+	}) (*reply[JobList], error) {
+		jobs, err := a.Service.Jobs(ctx, in.After, in.Limit)
+		list := JobList{Jobs: []job.Result{}}
+		for _, j := range jobs {
+			list.Jobs = append(list.Jobs, show(j))
+		}
+		return answer(list, err)
+	})
+	route(r, "get-job", "GET /v1/jobs/{id}", "Get a job's status", func(ctx context.Context, in *identified) (*reply[job.Result], error) {
+		j, err := a.Service.Job(ctx, in.ID)
+		return answer(show(j), err)
+	})
+	route(r, "cancel-job", "POST /v1/jobs/{id}/cancel", "Stop a job, unless it has already written", func(ctx context.Context, in *identified) (*jobReply, error) {
+		return replyWith(a.Service.Cancel(ctx, in.ID))
+	})
+	route(r, "retry-job", "POST /v1/jobs/{id}/retry", "Run a failed job again, as a new one", func(ctx context.Context, in *identified) (*jobReply, error) {
+		return replyWith(a.Service.Retry(ctx, in.ID))
+	})
+	route(r, "get-rejects", "GET /v1/jobs/{id}/rejects", "Download a job's rejected rows as CSV", a.rejects)
+}
+
+func (a *API) rejects(ctx context.Context, in *identified) (*huma.StreamResponse, error) {
+	j, err := a.Service.Job(ctx, in.ID)
+	if err == nil && j.Rejects == "" {
+		err = fmt.Errorf("rejected rows of job %s: %w", j.ID, record.ErrNotFound)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows, err := a.Service.OpenRejects(ctx, j)
+	return &huma.StreamResponse{Body: func(out huma.Context) {
+		defer rows.Close()
+		out.SetHeader("Content-Type", "text/csv; charset=utf-8")
+		out.SetHeader("Content-Disposition", `attachment; filename="rejects-`+j.ID+`.csv"`)
+		if _, err := io.Copy(out.BodyWriter(), rows); err != nil {
+			panic(http.ErrAbortHandler) // The caller must not take a part for the whole.
+		}
+	}}, err
+}

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hoist-data/hoist/shared/connection"
+	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/saved"
+)
+
+// ConnectionList holds every connection.
+type ConnectionList struct {
+	Connections []*connection.Connection `json:"connections"`
+}
+
+// TestResult says whether a load could use a connection.
+type TestResult struct {
+	OK      bool   `json:"ok"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// TaskList holds every task.
+type TaskList struct {
+	Tasks []*saved.Task `json:"tasks"`
+}
+
+// FileList holds the files in a task's drop folder.
+type FileList struct {
+	Files []*saved.File `json:"files"`
+}
+
+type saving[T any] struct {
+	Name string `path:"name"`
+	Body T
+}
+
+func (a *API) addConnections(r router) {
+	route(r, "list-connections", "GET /v1/connections", "List connections", func(ctx context.Context, _ *struct{}) (*reply[ConnectionList], error) {
+		connections, err := a.Service.Connections(ctx)
+		return answer(ConnectionList{connections}, err)
+	})
+	route(r, "save-connection", "PUT /v1/connections/{name}", "Add or replace a connection",
+		func(ctx context.Context, in *saving[connection.Settings]) (_ *reply[*connection.Connection], err error) {
+			if in.Body.URL, err = a.Service.Confine(in.Body.URL); err != nil {
+				return nil, record.Invalid(err)
+			}
+			return answer(a.Service.SaveConnection(ctx, in.Name, in.Body))
+		})
+	route(r, "remove-connection", "DELETE /v1/connections/{name}", "Remove a connection that no task uses", func(ctx context.Context, in *named) (*struct{}, error) {
+		return nil, a.Service.RemoveConnection(ctx, in.Name)
+	})
+	route(r, "test-connection", "POST /v1/connections/{name}/test", "Connect, and check the right to write the ledger", func(ctx context.Context, in *named) (*reply[TestResult], error) {
+		problem, err := a.Service.TestConnection(ctx, in.Name)
+		return answer(TestResult{OK: problem == "", Problem: problem}, err)
+	})
+}
+
+func (a *API) addTasks(r router) {
+	route(r, "list-tasks", "GET /v1/tasks", "List tasks", func(ctx context.Context, _ *struct{}) (*reply[TaskList], error) {
+		tasks, err := a.Service.Tasks(ctx)
+		return answer(TaskList{tasks}, err)
+	})
+	route(r, "save-task", "PUT /v1/tasks/{name}", "Add or replace a task", func(ctx context.Context, in *saving[saved.Definition]) (*reply[*saved.Task], error) {
+		if in.Body.Drop != nil {
+			return nil, record.Invalid(errors.New("a drop folder is among the server's own files, so only hoist apply on the server can save one"))
+		}
+		if err := checkFetchable(in.Body.Source); err != nil {
+			return nil, err
+		}
+		in.Body.Guarded = true
+		return answer(a.Service.SaveTask(ctx, in.Name, in.Body))
+	})
+	route(r, "remove-task", "DELETE /v1/tasks/{name}", "Remove a task", func(ctx context.Context, in *named) (*struct{}, error) {
+		return nil, a.Service.RemoveTask(ctx, in.Name)
+	})
+	for verb, paused := range map[string]bool{"pause": true, "resume": false} {
+		route(r, verb+"-task", "POST /v1/tasks/{name}/"+verb, "Have a task's schedule or drop folder "+verb, func(ctx context.Context, in *named) (*reply[*saved.Task], error) {
+			return answer(a.Service.PauseTask(ctx, in.Name, paused))
+		})
+	}
+	route(r, "run-task", "POST /v1/tasks/{name}/run", "Run a task now", func(ctx context.Context, in *named) (*jobReply, error) {
+		return replyWith(a.Service.RunTask(ctx, in.Name))
+	})
+	route(r, "list-dropped-files", "GET /v1/tasks/{name}/files", "List the files in a task's drop folder", func(ctx context.Context, in *named) (*reply[FileList], error) {
+		files, err := a.Service.DroppedFiles(ctx, in.Name)
+		return answer(FileList{files}, err)
+	})
+}

@@ -1,0 +1,46 @@
+// Package api is Hoist's HTTP interface. It links no connector: a runtime does the work behind [Service].
+package api
+
+import (
+	"context"
+	"io"
+
+	"github.com/hoist-data/hoist/shared/connection"
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/saved"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Service is what a runtime does for the API. Its errors are sorted by the types of package record.
+type Service interface {
+	Manager
+	// Start queues a job. If there is one with that id, it returns that one.
+	Start(ctx context.Context, id string, t task.Task) (job.Job, error)
+	OpenRejects(ctx context.Context, j job.Job) (io.ReadCloser, error)
+	// Confine returns a caller's database URL in a form that can use none of the server's own files or credentials.
+	Confine(address string) (string, error)
+}
+
+// Manager is the part of the API that the command line also uses in process.
+type Manager interface {
+	Job(ctx context.Context, id string) (job.Job, error)
+	// Jobs lists the newest first, starting after the given job.
+	Jobs(ctx context.Context, after string, limit int) ([]job.Job, error)
+	Cancel(ctx context.Context, id string) (job.Job, error)
+	// Retry queues a failed job's task again. Retrying one job twice gives the same new job.
+	Retry(ctx context.Context, id string) (job.Job, error)
+
+	Connections(ctx context.Context) ([]*connection.Connection, error)
+	SaveConnection(ctx context.Context, name string, settings connection.Settings) (*connection.Connection, error)
+	RemoveConnection(ctx context.Context, name string) error
+	// TestConnection returns what would stop a load, or nothing.
+	TestConnection(ctx context.Context, name string) (problem string, err error)
+
+	Tasks(ctx context.Context) ([]*saved.Task, error)
+	SaveTask(ctx context.Context, name string, definition saved.Definition) (*saved.Task, error)
+	RemoveTask(ctx context.Context, name string) error
+	PauseTask(ctx context.Context, name string, paused bool) (*saved.Task, error)
+	// RunTask queues a run now, unless one is under way.
+	RunTask(ctx context.Context, name string) (job.Job, error)
+	DroppedFiles(ctx context.Context, name string) ([]*saved.File, error)
+}

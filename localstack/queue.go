@@ -1,0 +1,176 @@
+package localstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// maxRuns keeps a job that brings its process down from doing so for ever.
+const maxRuns = 5
+
+// Start stores a job for whichever process takes it up: the job store is the queue. If there is a
+// job with that id, it returns that one.
+func (s *Stack) Start(ctx context.Context, id string, t task.Task) (job.Job, error) {
+	s.starting.Lock()
+	defer s.starting.Unlock()
+	if j, err := s.jobs.Get(ctx, id); !errors.Is(err, record.ErrNotFound) {
+		return j, err
+	}
+	// A caller that hangs up must not leave half a job.
+	ctx = context.WithoutCancel(ctx)
+	err := os.WriteFile(s.lockOf(id).Path(), nil, 0o600)
+	if err == nil {
+		err = s.prepare(ctx, id, &t)
+	}
+	if err != nil {
+		return job.Job{}, errors.Join(err, s.release(ctx, id, s.lockOf(id)))
+	}
+	j := job.New(id, t)
+	j.Queued = true
+	if err := s.jobs.Create(ctx, j); err != nil {
+		return job.Job{}, err
+	}
+	s.wake()
+	return j, nil
+}
+
+func (s *Stack) wake() {
+	select {
+	case s.woken <- struct{}{}:
+	default:
+	}
+}
+
+// Drive runs a queued job to its end, from the start whatever an earlier process did, which the
+// ledger makes safe. It returns false if another process has the job.
+func (s *Stack) Drive(ctx context.Context, id string) (bool, error) {
+	lock := s.lockOf(id)
+	defer lock.Close()
+	if free, err := lock.TryLock(); !free {
+		return false, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.driving.Store(id, cancel)
+	defer s.driving.Delete(id)
+	j, err := s.jobs.Update(ctx, id, func(j *job.Job) error { j.Runs++; return nil })
+	switch {
+	case err != nil:
+	case j.Status != job.Processing || j.Stopping || j.Runs > maxRuns:
+		err = s.Runner.Fail(ctx, s.Load, id, fmt.Errorf("the process that ran the job ended %d times before the job did", maxRuns))
+	default:
+		progress := &progressRecorder{}
+		go progress.record(ctx, s.jobs, id)
+		err = s.Runner.Run(job.WithMeter(ctx, progress), s.Load, flow.State{Job: id})
+	}
+	if err != nil {
+		return true, err
+	}
+	return true, s.release(context.WithoutCancel(ctx), id, lock)
+}
+
+// Job implements [api.Manager].
+func (s *Stack) Job(ctx context.Context, id string) (job.Job, error) { return s.jobs.Get(ctx, id) }
+
+// Jobs implements [api.Manager].
+func (s *Stack) Jobs(ctx context.Context, after string, limit int) ([]job.Job, error) {
+	return s.jobs.List(ctx, after, limit)
+}
+
+// Cancel implements [api.Manager]. The failure step is safe beside running steps, so any process can cancel any job.
+func (s *Stack) Cancel(ctx context.Context, id string) (job.Job, error) {
+	j, err := s.jobs.Update(ctx, id, func(j *job.Job) error {
+		j.Stop(flow.Cancellation.Message, true)
+		return nil
+	})
+	if err != nil || j.Status != job.Processing {
+		return j, err
+	}
+	if cancel, ok := s.driving.Load(id); ok {
+		cancel.(context.CancelFunc)()
+	}
+	// If the target does not answer in time, the job stays PROCESSING, and whoever has it ends it later.
+	_ = s.Runner.Fail(ctx, s.Load, id, context.Canceled)
+	s.wake()
+	return s.jobs.Get(ctx, id)
+}
+
+func retryID(id string) string { return record.DerivedID("retry", id) }
+
+// Retry implements [api.Manager].
+func (s *Stack) Retry(ctx context.Context, id string) (job.Job, error) {
+	if again, err := s.jobs.Get(ctx, retryID(id)); !errors.Is(err, record.ErrNotFound) {
+		return again, err
+	}
+	j, err := s.jobs.Get(ctx, id)
+	t := j.Task
+	switch {
+	case err != nil:
+		return j, err
+	case j.Status != job.Fail:
+		return j, &record.ConflictError{Reason: "only a job that has failed can be retried"}
+	case !j.Queued:
+		return j, &record.ConflictError{Reason: "the job was run by a command, whose files and folder may be gone; run that command again"}
+	case t.Name != "":
+		return s.retryTask(ctx, j)
+	}
+	for _, place := range append(t.Sources, t.Target) { //nolint:gocritic // The result is only read.
+		if place.Secret != "" && place.Connection == "" {
+			return j, &record.ConflictError{Reason: "the job's credentials were deleted when it ended; send its request again"}
+		}
+	}
+	t.Fingerprint = ""
+	return s.Start(ctx, retryID(id), t)
+}
+
+// OpenRejects implements [api.Service].
+func (s *Stack) OpenRejects(_ context.Context, j job.Job) (io.ReadCloser, error) {
+	return os.Open(j.Rejects)
+}
+
+// progressRecorder is the [job.Meter] for a job that is followed through its record.
+type progressRecorder struct {
+	writing           atomic.Bool
+	total, done, rows atomic.Int64
+}
+
+func (p *progressRecorder) Begin(stage job.Stage, total int64) {
+	p.writing.Store(stage == job.Writing)
+	p.total.Store(total)
+	p.done.Store(0)
+}
+
+func (p *progressRecorder) Advance(bytes int64) { p.done.Add(bytes) }
+func (p *progressRecorder) Rows(read int64)     { p.rows.Store(read) }
+
+func (p *progressRecorder) record(ctx context.Context, jobs job.Store, id string) {
+	// Reading is about a third of a load's time.
+	const readingShare, writingShare = 33, 66
+	for tick := time.Tick(time.Second / 2); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		share := min(float64(p.done.Load())/float64(max(p.total.Load(), 1)), 1)
+		percent := int(share * readingShare)
+		if p.writing.Load() {
+			percent = readingShare + int(share*writingShare)
+		}
+		// A missed update only makes the next one larger.
+		_, _ = jobs.Update(context.WithoutCancel(ctx), id, func(j *job.Job) error {
+			j.Percent, j.Read = max(j.Percent, percent), max(j.Read, p.rows.Load())
+			return nil
+		})
+	}
+}

@@ -1,0 +1,189 @@
+package localstack
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hoist-data/hoist/functions/api"
+	"github.com/hoist-data/hoist/shared/fetchguard"
+	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/httpfile"
+	"github.com/hoist-data/hoist/shared/saved"
+)
+
+// errShutdown ends a job's steps without ending the job, which the next server takes up.
+var errShutdown = errors.New("the server is shutting down")
+
+const tokenSecret = "token"
+
+// Server is the API, the schedules and the drop folders of a [Stack].
+type Server struct {
+	*Stack
+	Token    string
+	MaxBytes int64
+	Guard    fetchguard.Guard
+	Log      *slog.Logger
+	// Wait is how long a request waits for a small job.
+	Wait time.Duration
+	// Now is the clock for schedules, hours and drop folders.
+	Now func() time.Time
+
+	sightings map[string]map[string]sighting
+}
+
+// Token returns the home's own token. With create, it makes one if there is none.
+func (s *Stack) Token(ctx context.Context, create bool) (string, error) {
+	token, err := s.lasting.Get(ctx, tokenSecret)
+	if errors.Is(err, fs.ErrNotExist) && create {
+		token = rand.Text()
+		err = s.lasting.Put(ctx, tokenSecret, token)
+	}
+	return token, err
+}
+
+// TokenPath is the file that holds the home's own token.
+func (s *Stack) TokenPath() string { return s.secrets.Locate(tokenSecret) }
+
+// Serve runs until ctx ends. Jobs that are then running start again with the next server.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	only := flock.New(filepath.Join(s.home, "server.lock"))
+	defer only.Close()
+	if free, err := only.TryLock(); !free {
+		return errors.Join(err, fmt.Errorf("another hoist serve is using %s", s.home))
+	}
+	s.uploads.key, s.Env.MaxBytes, s.Env.Guarded = []byte(s.Token), s.MaxBytes, guardedSource(s.Guard)
+	work, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	server := &http.Server{
+		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
+		BaseContext: func(net.Listener) context.Context { return work },
+	}
+	served := make(chan error, 1)
+	go func() {
+		served <- server.Serve(listener)
+		stop(errShutdown)
+	}()
+	defer context.AfterFunc(ctx, func() { stop(errShutdown) })()
+	s.work(work)
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		_ = server.Close() // An upload that is cut off can be resumed.
+	}
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func guardedSource(guard fetchguard.Guard) func(string) filestore.Source {
+	client := guard.Client()
+	return func(address string) filestore.Source {
+		return httpfile.Source{URL: address, Client: client, Patience: httpfile.DefaultPatience}
+	}
+}
+
+func (s *Server) handler() http.Handler {
+	routes := (&api.API{Service: s.Stack, Uploads: s.uploads, MaxBytes: s.MaxBytes, Wait: s.Wait, Log: s.Log}).Handler()
+	mux := http.NewServeMux()
+	mux.HandleFunc(partRoute, s.uploads.receive)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.Token)) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			refuse(w, http.StatusUnauthorized, "send the server's token as Authorization: Bearer TOKEN, or set HOIST_TOKEN")
+			return
+		}
+		routes.ServeHTTP(w, r)
+	})
+	return http.NewCrossOriginProtection().Handler(mux)
+}
+
+// refuse answers in the form of the API's own errors.
+func refuse(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(api.Problem{Title: http.StatusText(status), Status: status, Detail: detail})
+}
+
+// work triggers and dispatches jobs until ctx ends, and then waits for them to stop.
+func (s *Server) work(ctx context.Context) {
+	d := &dispatcher{Stack: s.Stack, log: s.Log, known: map[string]*queued{}, ended: make(chan ending)}
+	report := func(doing string, err error) {
+		if err != nil && ctx.Err() == nil {
+			s.Log.Warn(doing+" failed", "error", err)
+		}
+	}
+	tidied := make(chan struct{})
+	go func() {
+		defer close(tidied)
+		for tick := time.Tick(time.Minute); ctx.Err() == nil; {
+			patience, cancel := context.WithTimeout(ctx, failureTimeout)
+			report("cleaning up", errors.Join(s.uploads.removeExpired(ctx, s.Now()), s.Reap(patience)))
+			cancel()
+			select {
+			case <-tick:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	for tick, trigger := time.Tick(time.Second), true; ctx.Err() == nil; {
+		if trigger {
+			report("starting tasks", s.trigger(ctx))
+		}
+		report("starting jobs", d.dispatch(ctx, s.Now()))
+		select {
+		case e := <-d.ended:
+			trigger = d.known[e.id].Task.Name != ""
+			d.note(e)
+		case <-tick:
+			trigger = true
+		case <-s.woken:
+			trigger = false
+		case <-ctx.Done():
+		}
+	}
+	for d.running > 0 {
+		d.note(<-d.ended)
+	}
+	<-tidied
+}
+
+// trigger starts the runs that are due, and records in each task what kept it from that.
+func (s *Server) trigger(ctx context.Context) error {
+	return s.withTasks(func() error {
+		tasks, err := s.tasks.List(ctx)
+		before := s.sightings
+		s.sightings = map[string]map[string]sighting{}
+		for _, t := range tasks {
+			var trouble error
+			switch {
+			case t.Paused:
+			case t.Drop != nil:
+				s.sightings[t.ID], trouble = s.sweep(ctx, t, before[t.ID], s.Now())
+			case t.Schedule != nil:
+				trouble = s.runIfDue(ctx, t, s.Now())
+			}
+			problem := ""
+			if trouble != nil {
+				problem = trouble.Error()
+			}
+			if problem != t.Problem {
+				_, updateErr := s.tasks.Update(ctx, t.Name, func(t *saved.Task) error { t.Problem = problem; return nil })
+				err = errors.Join(err, trouble, updateErr)
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,204 @@
+package localstack
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/saved"
+	"github.com/hoist-data/hoist/shared/target/targettest"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// pass puts the clock forward, and does what a server would, once.
+func (s *site) pass(d time.Duration) {
+	s.Helper()
+	s.ahead.Add(int64(d))
+	if err := s.server.trigger(s.Context()); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// drain runs jobs, and triggers more, until there are none.
+func (s *site) drain() {
+	s.Helper()
+	for ran := true; ran; {
+		s.pass(0)
+		ran = false
+		for _, j := range must(s.server.Jobs(s.Context(), "", 100)) {
+			if j.Status == job.Processing {
+				ran = must(s.server.Drive(s.Context(), j.ID))
+			}
+		}
+	}
+}
+
+func (s *site) jobCount() int { return len(must(s.server.Jobs(s.Context(), "", 100))) }
+
+func TestASchedule(t *testing.T) {
+	s := newSite(t, targettest.SQLite(t))
+	definition := saved.Definition{Source: loadTask(t, s.Database, "n\n1\n").Sources[0].Address, To: "db", Table: "t", Schedule: &saved.Schedule{Every: "1d"}}
+	due := must(s.server.SaveTask(t.Context(), "daily", definition))
+	jobs := func(want int, why string) {
+		t.Helper()
+		if got := s.jobCount(); got != want {
+			t.Fatalf("%d jobs, want %d: %s", got, want, why)
+		}
+	}
+	s.pass(time.Until(due.NextRun) - time.Minute)
+	jobs(0, "it is not due")
+	s.pass(2 * time.Minute)
+	s.pass(72 * time.Hour)
+	jobs(1, "runs never overlap")
+	if _, err := s.server.RunTask(t.Context(), "daily"); err == nil {
+		t.Error("a run on request overlapped")
+	}
+	s.drain()
+	jobs(2, "missed runs make one")
+
+	// This is what a crash leaves between starting a run and recording that.
+	if err := s.server.tasks.Put(t.Context(), "daily", due); err != nil {
+		t.Fatal(err)
+	}
+	s.drain()
+	jobs(2, "a repeated trigger starts nothing")
+	must(s.server.PauseTask(t.Context(), "daily", true))
+	s.pass(72 * time.Hour)
+	jobs(2, "it is paused")
+	s.Holds("t", "1", "1")
+	if _, inUse := errors.AsType[*record.ConflictError](s.server.RemoveConnection(t.Context(), "db")); !inUse {
+		t.Error("the task's connection was removed")
+	}
+}
+
+type dropSite struct {
+	*site
+	definition saved.Definition
+}
+
+func newDrop(t *testing.T, write task.Writing) *dropSite {
+	return &dropSite{newSite(t, targettest.SQLite(t)), saved.Definition{Drop: &saved.Drop{Folder: t.TempDir(), Pattern: "*.csv*"}, To: "db", Table: "t", Write: write}}
+}
+
+func (s *dropSite) save() { must(s.server.SaveTask(s.Context(), "inbox", s.definition)) }
+
+func (s *dropSite) put(name, content string) {
+	path := filepath.Join(s.definition.Drop.Folder, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *dropSite) settle() {
+	s.pass(0)
+	s.pass(quietTime)
+	s.drain()
+}
+
+func (s *dropSite) file(name string) *saved.File {
+	return must(must(s.server.tasks.Get(s.Context(), "inbox")).Files(s.server.jobs).Get(s.Context(), name))
+}
+
+func TestADropLoadsEachFileOnce(t *testing.T) {
+	s := newDrop(t, task.Writing{})
+	s.put("old.csv", "n\n0\n")
+	s.definition.Drop.SkipExisting = true
+	s.save()
+	for _, name := range []string{"~$a.csv", "a.csv.part", ".a.csv", "a.txt", ".sync/a.csv"} {
+		s.put(name, "n\n9\n")
+	}
+	s.put("2026/a b+ü[1].CSV", "n\n1\n")
+	s.put("slow.csv", "n\n2")
+	s.pass(0)
+	s.put("slow.csv", "n\n22\n")
+	s.pass(quietTime)
+	s.drain()
+	s.Holds("t", "1")
+	s.settle()
+	s.Holds("t", "1", "22")
+
+	// Neither a restart, an edit of the task nor the loss of the records loads them again.
+	s.server.sightings = nil
+	s.save()
+	if err := s.server.forgetFiles(t.Context(), must(s.server.tasks.Get(t.Context(), "inbox")), func(f *saved.File) bool { return f.Status == saved.Skipped }); err != nil {
+		t.Fatal(err)
+	}
+	s.settle()
+	for range 2 {
+		s.drain()
+	}
+	s.Holds("t", "1", "22")
+
+	s.put("slow.csv", "n\n333\n")
+	if s.settle(); s.file("slow.csv").Status != saved.Held {
+		t.Errorf("the changed file is %+v", s.file("slow.csv"))
+	}
+	s.definition.Drop.AddChanged = true
+	s.save()
+	s.settle()
+	s.Holds("t", "1", "22", "333")
+
+	if err := os.Remove(filepath.Join(s.definition.Drop.Folder, "slow.csv")); err != nil {
+		t.Fatal(err)
+	}
+	if s.settle(); len(must(s.server.DroppedFiles(t.Context(), "inbox"))) != 2 {
+		t.Error("the record outlived its file")
+	}
+}
+
+func TestAMendedFileIsLoaded(t *testing.T) {
+	s := newDrop(t, task.Writing{})
+	s.save()
+	s.put("a.csv", "n\n1,2\n")
+	s.settle()
+	s.put("a.csv", "n\n1\n")
+	s.settle()
+	s.Holds("t", "1")
+}
+
+func TestDropsApplyInOrderOfArrival(t *testing.T) {
+	s := newDrop(t, task.Writing{Mode: task.Upsert, Key: []string{"id"}})
+	s.save()
+	for _, name := range []string{"z", "bad", "a"} {
+		s.put(name+".csv", "id,v\n1,"+strings.Replace(name, "bad", "b,ad", 1)+"\n")
+		s.pass(time.Second)
+	}
+	s.settle()
+	s.Holds("t", "1|a")
+	if _, err := s.server.Retry(t.Context(), s.file("bad.csv").Job); err == nil || !strings.Contains(err.Error(), "later file") {
+		t.Errorf("Retry = %v", err)
+	}
+	s.put("z.csv", "id,v\n1,changed\n")
+	s.settle()
+	s.Holds("t", "1|changed")
+}
+
+func TestAFileThatChangesInTheQueueIsLoadedOnce(t *testing.T) {
+	s := newDrop(t, task.Writing{})
+	s.definition.Drop.AddChanged = true
+	s.save()
+	s.put("a.csv", "n\n1\n")
+	s.pass(0)
+	s.pass(quietTime)
+	s.put("a.csv", "n\n1\n2\n")
+	s.settle()
+	s.Holds("t", "1", "2")
+}
+
+func TestAMissingFolderIsReportedAndForgetsNothing(t *testing.T) {
+	s := newDrop(t, task.Writing{})
+	s.save()
+	s.put("a.csv", "n\n1\n")
+	s.settle()
+	if err := os.RemoveAll(s.definition.Drop.Folder); err != nil || s.server.trigger(t.Context()) == nil {
+		t.Fatalf("the folder's loss went unnoticed: %v", err)
+	}
+	if problem := must(s.server.Tasks(t.Context()))[0].Problem; !strings.Contains(problem, "drop folder") || s.file("a.csv").Status != saved.Started {
+		t.Errorf("the problem is %q", problem)
+	}
+}

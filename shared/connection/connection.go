@@ -1,0 +1,96 @@
+// Package connection saves databases under names, with their credentials kept apart.
+package connection
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/secret"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// DefaultLimit is how many of a server's jobs use one database at a time.
+const DefaultLimit = 2
+
+// Settings are what a user says of a connection.
+type Settings struct {
+	URL string `json:"url" yaml:"url" doc:"Replies leave out its user, password and query."`
+	// MaxJobs and Hours bind the jobs that a server runs.
+	MaxJobs  int    `json:"max_jobs,omitempty" yaml:"max_jobs,omitempty" doc:"How many jobs may use it at a time. The default is 2."`
+	Hours    string `json:"hours,omitempty" yaml:"hours,omitempty" doc:"When jobs may start, such as 22:00-06:00."`
+	Timezone string `json:"timezone,omitempty" yaml:"timezone,omitempty" doc:"The zone of the hours. The default is UTC."`
+}
+
+// Connection is safe to show.
+type Connection struct {
+	Name string `json:"name"`
+	Settings
+}
+
+// Allows reports whether a job may start at the given time.
+func (s Settings) Allows(now time.Time) (bool, error) {
+	zone, err := task.Reading{Timezone: s.Timezone}.Location()
+	if s.Hours == "" || err != nil {
+		return true, err
+	}
+	from, until, _ := strings.Cut(s.Hours, "-")
+	start, startErr := time.Parse("15:04", from)
+	end, endErr := time.Parse("15:04", until)
+	if startErr != nil || endErr != nil || start.Equal(end) {
+		return false, fmt.Errorf("the hours %q are not a span such as 22:00-06:00", s.Hours)
+	}
+	minute := func(t time.Time) int { return t.Hour()*60 + t.Minute() }
+	since := func(t time.Time) int { return (minute(t) - minute(start) + 24*60) % (24 * 60) }
+	return since(now.In(cmp.Or(zone, time.UTC))) < since(end), nil
+}
+
+// Book holds the saved connections.
+type Book struct {
+	record.Table[Connection]
+	secrets secret.Store
+}
+
+// NewBook keeps connections in the given stores.
+func NewBook(records record.Store, secrets secret.Store) Book {
+	return Book{Table: record.Table[Connection]{Store: records, Kind: "connection"}, secrets: secrets}
+}
+
+func secretName(name string) string { return "connections/" + name }
+
+// Save adds or replaces a connection.
+func (b Book) Save(ctx context.Context, name string, settings Settings) (*Connection, error) {
+	_, err := settings.Allows(time.Time{})
+	if settings.MaxJobs < 0 {
+		err = errors.New("max_jobs cannot be negative")
+	}
+	if err := cmp.Or(record.CheckName(name), err); err != nil {
+		return nil, record.Invalid(err)
+	}
+	if err := b.secrets.Put(ctx, secretName(name), settings.URL); err != nil {
+		return nil, err
+	}
+	settings.URL = task.Redact(settings.URL)
+	c := &Connection{Name: name, Settings: settings}
+	return c, b.Put(ctx, name, c)
+}
+
+// Address returns a connection's whole URL.
+func (b Book) Address(ctx context.Context, name string) (string, error) {
+	if _, err := b.Get(ctx, name); err != nil {
+		return "", err
+	}
+	return b.secrets.Get(ctx, secretName(name))
+}
+
+// Remove deletes a connection and its credentials.
+func (b Book) Remove(ctx context.Context, name string) error {
+	if _, err := b.Get(ctx, name); err != nil {
+		return err
+	}
+	return errors.Join(b.Put(ctx, name, nil), b.secrets.Delete(ctx, secretName(name)))
+}

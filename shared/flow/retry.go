@@ -1,0 +1,47 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// Retry is the policy for transient errors. The wait doubles with each attempt, with jitter.
+type Retry struct {
+	Attempts  int
+	FirstWait time.Duration
+}
+
+// TransientError marks a failure that another attempt may not meet. No other error is retried.
+type TransientError struct{ Err error }
+
+func (e *TransientError) Error() string { return e.Err.Error() }
+func (e *TransientError) Unwrap() error { return e.Err }
+
+// Transient marks err as worth retrying.
+func Transient(err error) error { return &TransientError{Err: err} }
+
+// IsTransient reports whether err is worth retrying.
+func IsTransient(err error) bool {
+	_, ok := errors.AsType[*TransientError](err)
+	return ok
+}
+
+// Attempt calls function until it gives anything but a transient error, or the policy is spent.
+func Attempt[In, Out any](ctx context.Context, policy Retry, function func(context.Context, In) (Out, error), in In) (out Out, err error) {
+	for attempt, wait := 1, policy.FirstWait; ctx.Err() == nil; attempt, wait = attempt+1, wait*2 {
+		if out, err = function(ctx, in); !IsTransient(err) {
+			return out, err
+		}
+		if attempt == policy.Attempts {
+			return out, fmt.Errorf("%w (tried %d times)", err, attempt)
+		}
+		select {
+		case <-time.After(wait/2 + rand.N(wait/2+1)):
+		case <-ctx.Done():
+		}
+	}
+	return out, errors.Join(err, ctx.Err())
+}

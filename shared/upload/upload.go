@@ -1,0 +1,34 @@
+// Package upload is the contract for files that callers send straight to storage.
+package upload
+
+import (
+	"context"
+	"time"
+)
+
+// Scheme is that of a source that names an upload, as in upload://ID.
+const Scheme = "upload"
+
+// Upload is a file that arrives in parts. A part never changes once it has arrived.
+type Upload struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Size    int64     `json:"size"`
+	Expires time.Time `json:"expires_at"`
+	Source  string    `json:"source" doc:"Names the upload in a request, once no part is missing."`
+	Missing []Part    `json:"missing"`
+}
+
+// Part is a range of the file, and where to PUT it.
+type Part struct {
+	Offset int64  `json:"offset"`
+	Size   int64  `json:"size"`
+	URL    string `json:"url" doc:"Presigned for one hour, so it takes no token. It may be relative to the API's address."`
+}
+
+// Store hands out the URLs.
+type Store interface {
+	Begin(ctx context.Context, name string, size int64) (Upload, error)
+	// Resume lists the missing parts with new URLs.
+	Resume(ctx context.Context, id string) (Upload, error)
+}
