@@ -65,15 +65,11 @@ func (s *Stack) RemoveConnection(ctx context.Context, name string) error {
 
 // TestConnection implements [api.Manager].
 func (s *Stack) TestConnection(ctx context.Context, name string) (problem string, err error) {
-	address, err := s.connections.Address(ctx, name)
+	database, err := s.database(ctx, name)
 	if err != nil {
 		return "", err
 	}
-	database, err := s.Env.Targets.Get(address)
-	if err != nil {
-		return "", err
-	}
-	found, err := database.Inspect(ctx, schema.TableName{Table: "_hoist_" + job.NewID()})
+	found, err := database.Inspect(ctx, schema.TableName{Table: schema.OwnPrefix + job.NewID()})
 	if err == nil {
 		err = database.CheckLedger(ctx, job.Claim{Schema: found.Name.Schema})
 	}

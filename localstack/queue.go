@@ -59,6 +59,7 @@ func (s *Stack) Drive(ctx context.Context, id string) (bool, error) {
 	if free, err := lock.TryLock(); !free {
 		return false, err
 	}
+	outer := ctx
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.driving.Store(id, cancel)
@@ -72,6 +73,9 @@ func (s *Stack) Drive(ctx context.Context, id string) (bool, error) {
 		progress := &progressRecorder{}
 		go progress.record(ctx, s.jobs, id)
 		err = s.Runner.Run(job.WithMeter(ctx, progress), s.Load, flow.State{Job: id})
+	}
+	if err == nil {
+		err = s.announce(outer, id)
 	}
 	if err != nil {
 		return true, err
@@ -124,7 +128,7 @@ func (s *Stack) Retry(ctx context.Context, id string) (job.Job, error) {
 	case t.Name != "":
 		return s.retryTask(ctx, j)
 	}
-	for _, place := range append(t.Sources, t.Target) { //nolint:gocritic // The result is only read.
+	for _, place := range append([]task.Place{t.Target}, t.Sources...) {
 		if place.Secret != "" && place.Connection == "" {
 			return j, &record.ConflictError{Reason: "the job's credentials were deleted when it ended; send its request again"}
 		}

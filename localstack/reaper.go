@@ -3,6 +3,7 @@ package localstack
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -68,20 +69,11 @@ func (s *Stack) reap(ctx context.Context, entry fs.DirEntry) error {
 	if stored {
 		failure := &flow.Failure{Message: "the process that ran the job ended before the job did"}
 		if _, err := s.Runner.Steps[s.Load.OnFailure.Function](ctx, flow.State{Job: id, Failure: failure}); err != nil {
-			return &UnsettledError{Job: id, Err: err}
+			return fmt.Errorf("job %s has stopped, but its outcome is not known yet: %w", id, err)
+		}
+		if err := s.announce(ctx, id); err != nil {
+			return fmt.Errorf("tell the webhook of job %s: %w", id, err)
 		}
 	}
 	return s.release(ctx, id, lock)
 }
-
-// UnsettledError means that a job's outcome could not be learnt.
-type UnsettledError struct {
-	Job string
-	Err error
-}
-
-func (e *UnsettledError) Error() string {
-	return "job " + e.Job + " has stopped, but its outcome is not known yet: " + e.Err.Error()
-}
-
-func (e *UnsettledError) Unwrap() error { return e.Err }

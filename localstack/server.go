@@ -18,8 +18,6 @@ import (
 
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/shared/fetchguard"
-	"github.com/hoist-data/hoist/shared/filestore"
-	"github.com/hoist-data/hoist/shared/httpfile"
 	"github.com/hoist-data/hoist/shared/saved"
 )
 
@@ -63,7 +61,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if free, err := only.TryLock(); !free {
 		return errors.Join(err, fmt.Errorf("another hoist serve is using %s", s.home))
 	}
-	s.uploads.key, s.Env.MaxBytes, s.Env.Guarded = []byte(s.Token), s.MaxBytes, guardedSource(s.Guard)
+	s.uploads.key, s.Env.MaxBytes = []byte(s.Token), s.MaxBytes
+	s.guard(s.Guard)
 	work, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	server := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
@@ -85,13 +84,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	return nil
-}
-
-func guardedSource(guard fetchguard.Guard) func(string) filestore.Source {
-	client := guard.Client()
-	return func(address string) filestore.Source {
-		return httpfile.Source{URL: address, Client: client, Patience: httpfile.DefaultPatience}
-	}
 }
 
 func (s *Server) handler() http.Handler {

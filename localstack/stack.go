@@ -4,6 +4,7 @@ package localstack
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -53,6 +54,8 @@ type Stack struct {
 	connections connection.Book
 	tasks       record.Table[saved.Task]
 	uploads     *uploads
+	// guardedClient is for the URLs that API callers name.
+	guardedClient *http.Client
 
 	starting sync.Mutex
 	// woken tells a server that the queue has changed.
@@ -98,8 +101,8 @@ func open(ctx context.Context, home string, targets *target.Pool) (*Stack, error
 		Sources: map[string]func(string) filestore.Source{
 			"": folder.NewSource, "http": httpfile.NewSource, "https": httpfile.NewSource, upload.Scheme: uploads.source,
 		},
-		Guarded: guardedSource(fetchguard.New(nil)), MaxBytes: api.DefaultMaxBytes,
-		Targets: targets,
+		MaxBytes: api.DefaultMaxBytes,
+		Targets:  targets,
 	}
 	runner := &Runner{
 		Steps: map[string]flow.StepFunc{
@@ -112,10 +115,19 @@ func open(ctx context.Context, home string, targets *target.Pool) (*Stack, error
 		Items:   map[string]flow.ItemFunc{parse.Name: parse.Handler{Env: env}.Handle},
 		Workers: min(runtime.GOMAXPROCS(0), maxWorkers),
 	}
-	return &Stack{
+	s := &Stack{
 		Env: env, Runner: runner, Load: statemachines.Load(), home: home, jobs: jobs, secrets: secrets, lasting: lasting, uploads: uploads,
 		connections: connection.NewBook(jobs, lasting), tasks: record.Table[saved.Task]{Store: jobs, Kind: "task"}, woken: make(chan struct{}, 1),
-	}, nil
+	}
+	s.guard(fetchguard.New(nil))
+	return s, nil
+}
+
+func (s *Stack) guard(guard fetchguard.Guard) {
+	s.guardedClient = guard.Client()
+	s.Env.Guarded = func(address string) filestore.Source {
+		return httpfile.Source{URL: address, Client: s.guardedClient, Patience: httpfile.DefaultPatience}
+	}
 }
 
 // Close closes the job store and every target.

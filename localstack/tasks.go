@@ -48,7 +48,7 @@ func (s *Stack) SaveTask(ctx context.Context, name string, definition saved.Defi
 			return err
 		}
 		t = &saved.Task{Name: name, Definition: definition, ID: old.ID, Paused: old.Paused, NextRun: old.NextRun, LatestJob: old.LatestJob}
-		t.Source = task.Redact(t.Source)
+		t.Source, t.Webhook = task.Redact(t.Source), saved.HostOf(t.Webhook)
 		if !reflect.DeepEqual(t.Schedule, old.Schedule) {
 			t.Reschedule(time.Now())
 		}
@@ -58,7 +58,7 @@ func (s *Stack) SaveTask(ctx context.Context, name string, definition saved.Defi
 				return err
 			}
 		}
-		if err := s.lasting.Put(ctx, sourceSecret(name), definition.Source); err != nil {
+		if err := errors.Join(s.lasting.Put(ctx, sourceSecret(name), definition.Source), s.lasting.Put(ctx, webhookSecret(name), definition.Webhook)); err != nil {
 			return err
 		}
 		if err := s.tasks.Put(ctx, name, t); err != nil || t.ID == old.ID {
@@ -79,7 +79,7 @@ func (s *Stack) RemoveTask(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(s.lasting.Delete(ctx, sourceSecret(name)), s.forgetFiles(ctx, t, nil))
+		return errors.Join(s.lasting.Delete(ctx, sourceSecret(name)), s.lasting.Delete(ctx, webhookSecret(name)), s.forgetFiles(ctx, t, nil))
 	})
 }
 

@@ -1,10 +1,15 @@
 package localstack
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -73,6 +78,32 @@ func TestASchedule(t *testing.T) {
 	s.Holds("t", "1", "1")
 	if _, inUse := errors.AsType[*record.ConflictError](s.server.RemoveConnection(t.Context(), "db")); !inUse {
 		t.Error("the task's connection was removed")
+	}
+}
+
+func TestAWebhookHearsOfEachRun(t *testing.T) {
+	var calls atomic.Int64
+	heard := make(chan job.Result, 9)
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var result job.Result
+		if err := json.NewDecoder(r.Body).Decode(&result); err != nil || r.URL.Path != "/hunter2" || calls.Add(1) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		heard <- result
+	}))
+	defer hook.Close()
+	s := newSite(t, targettest.SQLite(t))
+	definition := saved.Definition{Source: loadTask(t, s.Database, "n\n1\n").Sources[0].Address, To: "db", Table: "t"}
+	for path, delivered := range map[string]bool{"/hunter2": true, "/hunter2/gone": false} {
+		definition.Webhook = hook.URL + path
+		must(s.server.SaveTask(t.Context(), "a", definition))
+		j := must(s.server.RunTask(t.Context(), "a"))
+		s.drain()
+		shown := must(s.server.Tasks(t.Context()))[0]
+		if (shown.WebhookProblem == "") != delivered || strings.Contains(fmt.Sprint(shown), "hunter2") || delivered && (<-heard).ID != j.ID {
+			t.Errorf("%s: the task is %+v", path, shown)
+		}
 	}
 }
 

@@ -21,6 +21,7 @@ func main() {
 	flag.IntVar(&b.rows, "rows", 1_000_000, "the rows in the usual input")
 	flag.IntVar(&b.turns, "turns", 5, "how many times the two programs take turns")
 	flag.Int64Var(&b.largest, "gigabytes", 1, "the size of the largest file on which memory is measured")
+	flag.StringVar(&b.listen, "listen", "127.0.0.1:18420", "the address for hoist serve")
 	only := flag.String("only", "", "a regular expression that selects the work")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)

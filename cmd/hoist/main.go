@@ -12,7 +12,7 @@ import (
 // The live heap is a few buffers, so by default the collector would run all the time. The limit
 // brings it back before a file of very long rows can take the process far.
 const (
-	gcPercent   = 800
+	gcPercent   = 300
 	memoryLimit = 80 << 20
 )
 

@@ -102,13 +102,18 @@ func printPreview(w io.Writer, r job.Result) {
 		header = "no header"
 	}
 	fmt.Fprintf(w, "%s; %s, delimiter %s, quote %s, escape %s, %s\n\n", rowCount(r.Read), d.Encoding, spell(d.Delimiter), spell(d.Quote), spell(d.Escape), header)
-	columns, rows := [][]string{{"COLUMN", "TYPE", "HEADING"}}, [][]string{nil}
+	columns, names := [][]string{{"COLUMN", "TYPE", "HEADING"}}, []string(nil)
 	for _, column := range r.Columns {
-		columns, rows[0] = append(columns, []string{column.Name, column.Type, column.Source}), append(rows[0], column.Name)
+		columns, names = append(columns, []string{column.Name, column.Type, column.Source}), append(names, column.Name)
 	}
 	printTable(w, columns)
 	fmt.Fprintln(w)
-	for _, values := range r.Preview.Rows {
+	printValues(w, names, r.Preview.Rows)
+}
+
+func printValues(w io.Writer, names []string, sample [][]*string) {
+	rows := [][]string{names}
+	for _, values := range sample {
 		row := make([]string, len(values))
 		for i, value := range values {
 			row[i] = *cmp.Or(value, new("NULL"))

@@ -51,6 +51,9 @@ func TestCommandsThroughAServer(t *testing.T) {
 	u.stdin = "id,v\n3,z\n"
 	via("load a.csv - --to shop --table t --max-rejects 1 --json").counts(job.Counts{Read: 3, Inserted: 2, Rejected: 1}).succeeds(endpoint + "/v1/jobs/")
 	u.Holds("t", "1|x", "3|z")
+	via("catalog shop").succeeds("public.t")
+	via("catalog shop public.t").succeeds("bigint", "3   z")
+	via("catalog shop nope").fails("not found")
 	if o := via("connections").succeeds("shop"); strings.Contains(o.stdout+via("jobs --json").succeeds(failed.ID).stdout+u.read("serve.log"), "hunter2") {
 		t.Error("the password got out")
 	}
@@ -98,6 +101,7 @@ tasks:
 	u.run("tasks", "run", "prices").succeeds("Loaded 1 row")
 	u.run("load", u.write("prices.csv", "sku,price\nb,2\n"), "--to", "shop").succeeds()
 	u.Holds("prices", "a|1", "b|2")
+	u.run("tasks", "schema").succeeds(`"$defs"`, `"skip_existing"`, `"on_conflict"`)
 	u.run("tasks", "pause", "prices").succeeds()
 	u.run("tasks").succeeds("paused", "SUCCESS", "on a drop")
 

@@ -53,9 +53,7 @@ func readTasks(name string) (map[string]saved.Definition, error) {
 		return nil, errors.Unwrap(err)
 	}
 	defer r.Close()
-	var file struct {
-		Tasks map[string]saved.Definition `yaml:"tasks"`
-	}
+	var file api.TaskFile
 	decoder := yaml.NewDecoder(r)
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil || len(file.Tasks) == 0 {
@@ -105,6 +103,10 @@ func (c *cli) tasksCommand() *cobra.Command {
 	add("remove", "Remove a task, and its record of dropped files", func(ctx context.Context, b backend, name string) error {
 		return done(c, struct{}{}, b.RemoveTask(ctx, name), "Removed "+name)
 	})
+	list.AddCommand(&cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of the file that hoist apply reads", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { c.printJSON(api.TaskFileSchema()) },
+	})
 	add("files", "List the files in a task's drop folder", c.listFiles)
 	return list
 }
@@ -136,7 +138,7 @@ func (c *cli) listTasks(ctx context.Context, b backend, _ []string) error {
 			next = "on a drop"
 		}
 		status, problem := outcomeOf(ctx, b, t.LatestJob)
-		rows = append(rows, []string{t.Name, t.To, t.Table, next, t.LatestJob, status, cmp.Or(t.Problem, problem)})
+		rows = append(rows, []string{t.Name, t.To, t.Table, next, t.LatestJob, status, cmp.Or(t.Problem, problem, t.WebhookProblem)})
 	}
 	return listed(c, api.TaskList{Tasks: tasks}, err, rows)
 }

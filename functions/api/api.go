@@ -47,6 +47,7 @@ func (a *API) Handler() http.Handler {
 	a.addJobs(routes)
 	a.addConnections(routes)
 	a.addTasks(routes)
+	a.addCatalog(routes)
 	return mux
 }
 

@@ -30,13 +30,13 @@ func (a *API) addJobs(r router) {
 		jobs, err := a.Service.Jobs(ctx, in.After, in.Limit)
 		list := JobList{Jobs: []job.Result{}}
 		for _, j := range jobs {
-			list.Jobs = append(list.Jobs, show(j))
+			list.Jobs = append(list.Jobs, Show(j))
 		}
 		return answer(list, err)
 	})
 	route(r, "get-job", "GET /v1/jobs/{id}", "Get a job's status", func(ctx context.Context, in *identified) (*reply[job.Result], error) {
 		j, err := a.Service.Job(ctx, in.ID)
-		return answer(show(j), err)
+		return answer(Show(j), err)
 	})
 	route(r, "cancel-job", "POST /v1/jobs/{id}/cancel", "Stop a job, unless it has already written", func(ctx context.Context, in *identified) (*jobReply, error) {
 		return replyWith(a.Service.Cancel(ctx, in.ID))

@@ -154,8 +154,8 @@ func (a *API) await(ctx context.Context, j job.Job) (_ job.Job, err error) {
 	return j, err
 }
 
-// show gives the rejects as the API's own address for them.
-func show(j job.Job) job.Result {
+// Show gives the rejects as the API's own address for them.
+func Show(j job.Job) job.Result {
 	if j.Rejects != "" {
 		j.Rejects = "/v1/jobs/" + j.ID + "/rejects"
 	}
@@ -163,7 +163,7 @@ func show(j job.Job) job.Result {
 }
 
 func replyWith(j job.Job, err error) (*jobReply, error) {
-	out := &jobReply{Status: http.StatusOK, Location: "/v1/jobs/" + j.ID, Body: show(j)}
+	out := &jobReply{Status: http.StatusOK, Location: "/v1/jobs/" + j.ID, Body: Show(j)}
 	if j.Status == job.Processing {
 		out.Status = http.StatusAccepted
 	}

@@ -3,6 +3,9 @@ package api
 import (
 	"context"
 	"errors"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/record"
@@ -86,4 +89,17 @@ func (a *API) addTasks(r router) {
 		files, err := a.Service.DroppedFiles(ctx, in.Name)
 		return answer(FileList{files}, err)
 	})
+}
+
+// TaskFile is what hoist apply reads.
+type TaskFile struct {
+	Tasks map[string]saved.Definition `json:"tasks" yaml:"tasks"`
+}
+
+// TaskFileSchema returns the JSON Schema of a [TaskFile].
+func TaskFileSchema() *huma.Schema {
+	registry := huma.NewMapRegistry("#/$defs/", schemaName)
+	root := huma.SchemaFromType(registry, reflect.TypeFor[TaskFile]())
+	root.Extensions = map[string]any{"$schema": "https://json-schema.org/draft/2020-12/schema", "$defs": registry.Map()}
+	return root
 }

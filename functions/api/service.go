@@ -5,6 +5,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/hoist-data/hoist/shared/schema"
+
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/saved"
@@ -35,6 +37,9 @@ type Manager interface {
 	RemoveConnection(ctx context.Context, name string) error
 	// TestConnection returns what would stop a load, or nothing.
 	TestConnection(ctx context.Context, name string) (problem string, err error)
+
+	Tables(ctx context.Context, connection string) ([]schema.TableName, error)
+	Table(ctx context.Context, connection, table string) (Table, error)
 
 	Tasks(ctx context.Context) ([]*saved.Task, error)
 	SaveTask(ctx context.Context, name string, definition saved.Definition) (*saved.Task, error)

@@ -53,6 +53,19 @@ func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Ins
 	return target.Inspection{Name: name, Traits: traits}, nil
 }
 
+func (*engine) TablesQuery() string {
+	return `SELECT nspname::text, relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^(pg_|information_schema$)' AND has_schema_privilege(n.oid, 'USAGE') ORDER BY 1, 2`
+}
+
+func (e *engine) Texts(ctx context.Context, query string) ([][]*string, error) {
+	rows, _ := e.pool.Query(ctx, query)
+	texts, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) ([]*string, error) {
+		return sqltarget.ScanTexts(row.Scan, len(row.FieldDescriptions()))
+	})
+	return texts, classify(err)
+}
+
 // relation is a row of pg_class.
 type relation struct {
 	oid         uint32

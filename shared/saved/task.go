@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ type Definition struct {
 	Write    task.Writing  `json:"write,omitzero" yaml:"write,omitempty" required:"false"`
 	Schedule *Schedule     `json:"schedule,omitempty" yaml:"schedule,omitempty"`
 	Priority task.Priority `json:"priority,omitempty" yaml:"priority,omitempty" enum:"high,medium,low"`
+	Webhook  string        `json:"webhook,omitempty" yaml:"webhook,omitempty" doc:"Where each run's result is posted. Replies show only its host."`
 	Guarded  bool          `json:"guarded,omitempty" yaml:"-" readOnly:"true" doc:"The task was saved through the API, so its source must be public."`
 }
 
@@ -58,6 +60,8 @@ type Task struct {
 	LatestJob string `json:"latest_job,omitempty"`
 	// Problem is why the task could not start its latest run, or read its folder.
 	Problem string `json:"problem,omitempty"`
+	// WebhookProblem is why the latest result was not delivered.
+	WebhookProblem string `json:"webhook_problem,omitempty"`
 }
 
 // Load returns what one run does with a source.
@@ -66,6 +70,15 @@ func (d Definition) Load(source task.Place) task.Task {
 		Action: task.Load, Sources: []task.Place{source}, Target: task.Place{Connection: d.To},
 		Table: d.Table, Read: d.Read, Write: d.Write, Priority: d.Priority,
 	}
+}
+
+// HostOf is all of a webhook that is safe to show, as its path is often its secret. It is empty for any other text.
+func HostOf(webhook string) string {
+	u, err := url.Parse(webhook)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Path == "" {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
 }
 
 // Overwrites reports whether loading a file again replaces its rows, and does not add them.
@@ -91,6 +104,8 @@ func (d Definition) Validate() error {
 		return errors.New("name the drop's folder")
 	case record.CheckName(d.To) != nil:
 		return errors.New("to must name a connection, which hoist connections add saves")
+	case d.Webhook != "" && HostOf(d.Webhook) == "":
+		return errors.New("the webhook must be an http or https URL with a path, such as https://example.com/")
 	case d.Write.IdempotencyKey != "":
 		return errors.New("a task takes no idempotency key, which would let only its first run write")
 	case d.Drop != nil && d.Write.DryRun:

@@ -86,6 +86,9 @@ func (t *Table) Enforces(key []string) bool {
 	})
 }
 
+// OwnPrefix starts the names of Hoist's own tables.
+const OwnPrefix = "_hoist_"
+
 // TableName is a table's name and, optionally, its schema's.
 type TableName struct {
 	Schema string `json:"schema,omitempty"`
@@ -100,7 +103,7 @@ func ParseTableName(text string) (TableName, error) {
 	if match == nil {
 		return TableName{}, errors.New("write the table as name or schema.name, with double quotes around a part that holds a dot")
 	}
-	if strings.HasPrefix(unquote(match[2]), "_hoist_") {
+	if strings.HasPrefix(unquote(match[2]), OwnPrefix) {
 		return TableName{}, errors.New("tables whose names start with _hoist_ are Hoist's own")
 	}
 	return TableName{Schema: unquote(match[1]), Table: unquote(match[2])}, nil

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -33,6 +34,30 @@ func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Ins
 		found.Name = found.Table.Name
 	}
 	return found, err
+}
+
+func (*engine) TablesQuery() string {
+	return `SELECT '', name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name`
+}
+
+func (e *engine) Texts(ctx context.Context, query string) (texts [][]*string, err error) {
+	tx, err := e.BeginRehearsal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Close()
+	rows, err := tx.(*transaction).conn.QueryContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	columns, err := rows.Columns()
+	for err == nil && rows.Next() {
+		var row []*string
+		row, err = sqltarget.ScanTexts(rows.Scan, len(columns))
+		texts = append(texts, row)
+	}
+	return texts, errors.Join(err, rows.Err())
 }
 
 func (t *transaction) describe(ctx context.Context, name string) (*schema.Table, error) {

@@ -18,8 +18,12 @@ type Engine interface {
 	Begin(ctx context.Context) (Tx, error)
 	// BeginRehearsal starts a transaction that will write only the scratch table.
 	BeginRehearsal(ctx context.Context) (Tx, error)
+	// Texts runs a query of text columns that changes nothing.
+	Texts(ctx context.Context, query string) ([][]*string, error)
 	Close()
 
+	// TablesQuery selects the schema and name of each table.
+	TablesQuery() string
 	// Name spells a table's name for SQL.
 	Name(schema.TableName) string
 	// Insert starts a statement that inserts the given values and never replaces a row; Update, one that updates.

@@ -18,6 +18,11 @@ type Target interface {
 	// Inspect resolves a table's name and describes the table. It changes nothing.
 	Inspect(ctx context.Context, name schema.TableName) (Inspection, error)
 
+	// Tables lists the users' tables in name order.
+	Tables(ctx context.Context) ([]schema.TableName, error)
+	// Sample returns a few rows as text, with nil for NULL and long values cut.
+	Sample(ctx context.Context, table *schema.Table, rows int) ([][]*string, error)
+
 	// CheckLedger fails, with the remedy, if the claim could not be recorded. It changes nothing.
 	CheckLedger(ctx context.Context, claim job.Claim) error
 

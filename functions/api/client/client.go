@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hoist-data/hoist/shared/schema"
+
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/flow"
@@ -153,6 +155,17 @@ func (c Client) RemoveConnection(ctx context.Context, name string) error {
 func (c Client) TestConnection(ctx context.Context, name string) (string, error) {
 	result, err := ask[api.TestResult](ctx, c, "POST /v1/connections/{}/test", name)
 	return result.Problem, err
+}
+
+// Tables implements [api.Manager].
+func (c Client) Tables(ctx context.Context, connection string) ([]schema.TableName, error) {
+	list, err := ask[api.TableList](ctx, c, "GET /v1/catalog/{}", connection)
+	return list.Tables, err
+}
+
+// Table implements [api.Manager].
+func (c Client) Table(ctx context.Context, connection, table string) (api.Table, error) {
+	return ask[api.Table](ctx, c, "GET /v1/catalog/{}/"+url.PathEscape(table), connection)
 }
 
 // Tasks implements [api.Manager].

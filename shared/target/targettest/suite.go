@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hoist-data/hoist/shared/schema"
+
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/rowfile"
 	"github.com/hoist-data/hoist/shared/target"
@@ -57,6 +59,15 @@ var creating = map[string]func(*testing.T, *Rig){
 		r.Publishes(r.Plan(plain, append([]string{header}, rows...)...), 3, 0, 0)
 		r.Holds("t", rows...)
 		r.Publishes(r.Plan(task.Writing{Mode: task.Upsert, Key: []string{"u"}}, header, rows[0], rows[1]), 0, 0, 2)
+	},
+	"the catalog shows the users' tables": func(t *testing.T, r *Rig) {
+		load := r.Plan(plain, "a b|n", "x|")
+		r.Publishes(load, 1, 0, 0)
+		names, err := r.Target.Tables(t.Context())
+		rows, sampleErr := r.Target.Sample(t.Context(), &load.Table, 5)
+		if err := errors.Join(err, sampleErr); err != nil || !slices.Equal(names, []schema.TableName{load.Table.Name}) || *rows[0][0] != "x" || rows[0][1] != nil {
+			t.Errorf("the tables are %v and the rows %v, %v", names, rows, err)
+		}
 	},
 	"numbers compare as numbers": func(t *testing.T, r *Rig) {
 		r.Publishes(r.Plan(plain, "price", "9.5", "100.25"), 2, 0, 0)

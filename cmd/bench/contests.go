@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hoist-data/hoist/functions/api/client"
+	"github.com/hoist-data/hoist/shared/flow"
+)
+
+func (b *bench) psql(statements ...string) command {
+	c := command{b.psqlPath, "-XqAt", "-v", "ON_ERROR_STOP=1", b.url}
+	for _, statement := range statements {
+		c = append(c, "-c", statement)
+	}
+	return c
+}
+
+func (b *bench) copyInto(table string, f file) string {
+	if f.gzipped {
+		return fmt.Sprintf(`\copy %s from program 'gzip -dc %s' csv header`, table, b.path(f))
+	}
+	return fmt.Sprintf(`\copy %s from '%s' csv header`, table, b.path(f))
+}
+
+// intoPostgres gives psql its table ready made. Hoist gets only what setup makes.
+func (b *bench) intoPostgres(work string, in input, rows int, setup ...string) contest {
+	f := file{in, rows}
+	digest := func(table string) command {
+		return b.psql(fmt.Sprintf("SELECT count(*), sum(hashtextextended(%[1]s::text, 0)) FROM %[1]s", table))
+	}
+	return contest{
+		name: work + ": " + in.name, files: []file{f}, turns: b.turns,
+		reset:  b.psql(append([]string{"DROP TABLE IF EXISTS peer, t", "CREATE TABLE peer (" + in.columns + ")"}, setup...)...),
+		settle: b.psql("CHECKPOINT"),
+		peer:   b.psql(b.copyInto("peer", f)), hoist: command{b.hoist, "load", b.path(f), "--to", b.url, "--table", "t"},
+		peerDigest: digest("peer"), hoistDigest: digest("t"),
+	}
+}
+
+func (b *bench) upsert() contest {
+	old := file{shipments, b.rows}
+	c := b.intoPostgres("upsert", changedShipments, b.rows, b.copyInto("peer", old), "CREATE TABLE t AS TABLE peer",
+		"ALTER TABLE peer ADD PRIMARY KEY (id)", "ALTER TABLE t ADD PRIMARY KEY (id)", "VACUUM ANALYZE")
+	var columns []string
+	for column := range strings.SplitSeq(shipmentColumns, ",") {
+		columns = append(columns, strings.Fields(column)[0])
+	}
+	rest := strings.Join(columns[1:], ",")
+	// The peer, too, leaves identical rows alone, which is its faster way.
+	c.peer = b.psql("CREATE TEMPORARY TABLE incoming (LIKE peer)", b.copyInto("incoming", c.files[0]),
+		fmt.Sprintf("INSERT INTO peer TABLE incoming ON CONFLICT (id) DO UPDATE SET (%s) = (excluded.%s) WHERE peer IS DISTINCT FROM excluded",
+			rest, strings.ReplaceAll(rest, ",", ",excluded.")))
+	c.files, c.hoist = append(c.files, old), append(c.hoist, "--mode", "upsert")
+	return c
+}
+
+func (b *bench) intoSQLite(in input, summed string) contest {
+	f, peer, own := file{in, b.rows}, filepath.Join(b.dir, "peer.db"), filepath.Join(b.dir, "hoist.db")
+	digest := "SELECT count(*), " + summed + " FROM t"
+	return contest{
+		name: "SQLite: " + in.name, files: []file{f}, turns: b.turns, reset: command{"rm", "-f", peer, own}, settle: command{"true"},
+		peer:       command{"sqlite3", peer, "CREATE TABLE t (" + in.columns + ")", fmt.Sprintf(".import --csv --skip 1 '%s' t", b.path(f))},
+		hoist:      command{b.hoist, "load", b.path(f), "--to", "sqlite:" + own, "--table", "t"},
+		peerDigest: command{"sqlite3", peer, digest}, hoistDigest: command{"sqlite3", own, digest},
+	}
+}
+
+// throughAPI has the command line as its peer.
+func (b *bench) throughAPI(in input, rows int) contest {
+	c := b.intoPostgres(fmt.Sprintf("API, %d rows", rows), in, rows, "DROP TABLE peer")
+	c.peer = slices.Concat(c.hoist[:len(c.hoist)-1], command{"peer"})
+	c.hoist, c.served, c.turns = append(c.hoist, "--endpoint", "http://"+b.listen), true, min(c.turns, 3)
+	return c
+}
+
+// serve returns once the server answers.
+func (b *bench) serve(ctx context.Context) (stop func(), err error) {
+	server := b.process(ctx, command{b.hoist, "serve", "--listen", b.listen})
+	if err := server.Start(); err != nil {
+		return nil, err
+	}
+	stop = func() { _, _ = server.Process.Signal(os.Interrupt), server.Wait() }
+	_, err = flow.Attempt(ctx, client.Patience, func(ctx context.Context, c command) (result, error) {
+		r, err := b.execute(ctx, c)
+		if err != nil {
+			err = flow.Transient(err)
+		}
+		return r, err
+	}, command{b.hoist, "jobs", "--endpoint", "http://" + b.listen})
+	return stop, err
+}
+
+func (b *bench) contests() []contest {
+	const likePeer = "CREATE TABLE t (LIKE peer)"
+	small := b.intoPostgres("100 rows", shipments, 100)
+	small.turns *= 8
+	wrapped := small
+	wrapped.name, wrapped.peer = "100 rows, psql from the PATH", slices.Concat(command{"psql"}, small.peer[1:])
+	contests := []contest{
+		b.intoPostgres("new table", shipments, b.rows), b.intoPostgres("new table", sensors, b.rows),
+		b.intoPostgres("append", shipments, b.rows, likePeer), b.intoPostgres("append", sensors, b.rows, likePeer),
+		b.upsert(), small, wrapped,
+		b.intoSQLite(shipments, "sum(id * sender % 997), max(parcel), sum(unixepoch(sent)), min(due), sum(length(depot || postcode || remark)), round(total(weight + fee), 2)"),
+		b.intoSQLite(sensors, "sum(id), sum(unixepoch(at)), round(total(s0 + s1 + s2 + s3 + s4 + s5 + s6 + s7 + s8), 3)"),
+	}
+	contests = append(contests, b.throughAPI(shipments, 100), b.throughAPI(shipments, 7*b.rows))
+	for _, in := range unusual {
+		contests = append(contests, b.intoPostgres("unusual", in, b.rows*in.share/100))
+	}
+	return contests
+}

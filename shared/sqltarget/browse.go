@@ -1,0 +1,35 @@
+package sqltarget
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hoist-data/hoist/shared/schema"
+)
+
+// Tables implements [target.Target].
+func (t *Target) Tables(ctx context.Context) (names []schema.TableName, err error) {
+	rows, err := t.Texts(ctx, t.TablesQuery())
+	for _, row := range rows {
+		if !strings.HasPrefix(*row[1], schema.OwnPrefix) {
+			names = append(names, schema.TableName{Schema: *row[0], Table: *row[1]})
+		}
+	}
+	return names, err
+}
+
+// Sample implements [target.Target].
+func (t *Target) Sample(ctx context.Context, table *schema.Table, rows int) ([][]*string, error) {
+	values := Join(table.Columns, ", ", func(c schema.Column) string { return fmt.Sprintf("substr(CAST(%s AS text), 1, 60)", Quote(c.Name)) })
+	return t.Texts(ctx, fmt.Sprintf("SELECT %s FROM %s LIMIT %d", values, t.Name(table.Name), rows))
+}
+
+// ScanTexts reads one row for [Engine.Texts].
+func ScanTexts(scan func(...any) error, columns int) ([]*string, error) {
+	values, into := make([]*string, columns), make([]any, columns)
+	for i := range values {
+		into[i] = &values[i]
+	}
+	return values, scan(into...)
+}
