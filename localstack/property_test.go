@@ -219,7 +219,7 @@ func TestWhatOnlyTheLastRowShows(t *testing.T) {
 	db, s := targettest.SQLite(t), openStack(t)
 	for _, c := range cases {
 		load := loadTask(t, db, "padding;v\n"+strings.Repeat("some padding;"+c.usual+"\n", filler)+"last;"+c.last+"\n")
-		load.Read.ChunkSize = 3000 // More than one page of chunks.
+		load.Read.ChunkSize = 400 // More than one page of chunks.
 		j, err := s.Run(t.Context(), load, nil)
 		if err != nil || j.Status != job.Success || j.Columns[1].Type != c.typ {
 			t.Fatalf("%s: %s, %v, %v", c.name, explain(j), err, j.Columns)

@@ -34,6 +34,7 @@ func TestMappingToAnExistingTable(t *testing.T) {
 		{"id\n1\n", "--map tier=id --map id=id", "", "already feeds"},
 		{"id\n1\n", "--map teir=id", "", "--map teir=id"},
 		{"tier\na\n", "--map id='x'", "", "not a valid integer"},
+		{"id,tier\n1,a\n2,\n", "--mode upsert --key tier --max-rejects 5", "", "line 3, column tier"},
 		{"id\n1\n", "--mode upsert", "", "--key"},
 		{"id\n1\n", "--mode upsert --key tier", "", "nothing in the file feeds the key"},
 	}

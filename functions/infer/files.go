@@ -31,6 +31,9 @@ func (h Handler) describe(ctx context.Context, plan *load.Plan, index int) (layo
 		text, err = h.OpenText(ctx, file, options.Encoding)
 		return text, err
 	}, options)
+	if err == nil {
+		err = text.Form.CheckExpansion()
+	}
 	if closeText(); cmp.Or(closeErr, err) != nil {
 		return layout, cmp.Or(closeErr, err)
 	}

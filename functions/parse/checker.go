@@ -26,6 +26,8 @@ type column struct {
 	source int
 	name   string
 	typ    schema.Type
+	// upsertKey marks a column in which a NULL fails the load.
+	upsertKey bool
 }
 
 // checker turns each row into an encoded row or a reject.
@@ -48,22 +50,23 @@ type checker struct {
 	discard bool
 }
 
-func newChecker(page *load.Page, file *load.File, refused []target.Refusal, out *output) *checker {
-	c := &checker{out: out, refused: refused, maxRejects: page.Task.Read.MaxRejects, thorough: page.Task.ChecksOnly()}
-	c.resolvesKey = page.Task.Write.Updates() || page.Task.Write.KeepsOneOfRepeats()
-	c.report.Evidence = make([]cell.Evidence, page.Sources)
-	targetJudges := len(page.Binding.Key)+len(page.Binding.Table.PrimaryKey) > 0 ||
-		slices.ContainsFunc(page.Binding.Columns(), func(c schema.Column) bool { return c.Native.Cast })
-	c.discard = page.Task.Action != task.Load || c.thorough && !targetJudges
-	fields := slices.Repeat([]int{-1}, page.Sources)
+func newChecker(manifest *load.Manifest, file *load.File, refused []target.Refusal, out *output) *checker {
+	c := &checker{out: out, refused: refused, maxRejects: manifest.Task.Read.MaxRejects, thorough: manifest.Task.ChecksOnly()}
+	c.resolvesKey = manifest.Task.Write.Updates() || manifest.Task.Write.KeepsOneOfRepeats()
+	c.report.Evidence = make([]cell.Evidence, manifest.Sources)
+	targetJudges := len(manifest.Binding.Key)+len(manifest.Binding.Table.PrimaryKey) > 0 ||
+		slices.ContainsFunc(manifest.Binding.Columns(), func(c schema.Column) bool { return c.Native.Cast })
+	c.discard = manifest.Task.Action != task.Load || c.thorough && !targetJudges
+	fields := slices.Repeat([]int{-1}, manifest.Sources)
 	for field := range file.Format.Width {
 		fields[file.SourceOf(field)] = field
 	}
-	rules := mapping.Rules(page.Task, page.Traits, file.Mark())
-	for _, feed := range page.Binding.Feeds {
-		col := &column{field: -1, source: feed.Source, name: page.Binding.Table.Columns[feed.Column].Name, typ: feed.Reading.Type}
+	rules := mapping.Rules(manifest.Task, manifest.Traits, file.Mark())
+	for _, feed := range manifest.Binding.Feeds {
+		col := &column{field: -1, source: feed.Source, name: manifest.Binding.Table.Columns[feed.Column].Name, typ: feed.Reading.Type}
+		col.upsertKey = manifest.Task.Write.Mode == task.Upsert && slices.Contains(manifest.Binding.Key, col.name)
 		if feed.Source == mapping.NoSource {
-			col.fixed, _ = feed.EncodeFixed(page.Task, page.Traits) // A fault is among the binding's problems.
+			col.fixed, _ = feed.EncodeFixed(manifest.Task, manifest.Traits) // A fault is among the binding's problems.
 		} else {
 			col.field, col.encoder = fields[feed.Source], cell.NewEncoder(feed.Reading, feed.NotNull, rules)
 			fields[feed.Source] = -1
@@ -148,8 +151,9 @@ func (c *checker) encode(row *csv.Row, columns []*column, out *cell.Row) {
 var unworded = &load.Reject{}
 
 func (c *checker) blameValue(row *csv.Row, col *column, fault cell.Fault) {
+	fatal := fault.Ambiguous() || fault.Missing() && col.upsertKey
 	// Under a wrong first guess, every row can be bad. Wording each would be slow.
-	if c.overflowed() && !c.thorough && fault.Provisional() && (!fault.Ambiguous() || c.report.Rows.Fatal != nil) {
+	if c.overflowed() && !c.thorough && fault.Provisional() && (!fatal || c.report.Rows.Fatal != nil) {
 		c.verdict.reject = cmp.Or(c.verdict.reject, unworded)
 		return
 	}
@@ -157,7 +161,7 @@ func (c *checker) blameValue(row *csv.Row, col *column, fault cell.Fault) {
 	if value := col.value(row); !value.Blank() {
 		subject = fmt.Sprintf("%q", cell.Excerpt(value.Trimmed()))
 	}
-	c.blame(load.Reject{Line: row.Line, Column: col.name, Reason: subject + " " + fault.Explain(col.typ)}, !fault.Provisional(), fault.Ambiguous())
+	c.blame(load.Reject{Line: row.Line, Column: col.name, Reason: subject + " " + fault.Explain(col.typ)}, !fault.Provisional(), fatal)
 }
 
 func (c *checker) blameRefusal(row *csv.Row) {

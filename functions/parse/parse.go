@@ -23,26 +23,26 @@ type Handler struct{ *load.Env }
 // Handle returns the name of its report. What is wrong with the data goes in there and is no error,
 // because the chunk may turn out to have begun in the wrong place.
 func (h Handler) Handle(ctx context.Context, item flow.Item) (string, error) {
-	page, err := filestore.ReadJSON[load.Page](ctx, h.Work, item.Manifest)
+	manifest, err := filestore.ReadJSON[load.Manifest](ctx, h.Work, item.Manifest)
 	if err != nil {
 		return "", err
 	}
-	chunk := page.Chunks[item.Index]
-	file := page.Files[chunk.File]
-	report, err := h.parse(ctx, page, &file, chunk)
+	chunk := manifest.Chunks[item.Index]
+	file := manifest.Files[chunk.File]
+	report, err := h.parse(ctx, manifest, &file, chunk)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", file.Name, err)
 	}
-	key := load.WorkKey(page.Job, "report")
+	key := load.WorkKey(manifest.Job, "report")
 	return key, filestore.WriteJSON(ctx, h.Work, key, report)
 }
 
-func (h Handler) parse(ctx context.Context, page *load.Page, file *load.File, chunk load.Chunk) (*load.Report, error) {
-	footer, err := h.findFooter(ctx, page, file, chunk)
+func (h Handler) parse(ctx context.Context, manifest *load.Manifest, file *load.File, chunk load.Chunk) (*load.Report, error) {
+	footer, err := h.findFooter(ctx, manifest, file, chunk)
 	if err != nil {
 		return nil, err
 	}
-	text, err := h.OpenRange(ctx, file, page.Task.Read.Encoding, chunk.Range, file.Weight(chunk.Range))
+	text, err := h.OpenRange(ctx, file, manifest.Task.Read.Encoding, chunk.Range, file.Weight(chunk.Range))
 	if err != nil {
 		return nil, err
 	}
@@ -50,9 +50,9 @@ func (h Handler) parse(ctx context.Context, page *load.Page, file *load.File, ch
 	if footer != nil {
 		content = io.LimitReader(text, footer.Offset-chunk.From())
 	}
-	out := newOutput(ctx, h.Work, page.Job)
+	out := newOutput(ctx, h.Work, manifest.Job)
 	defer out.close()
-	checker := newChecker(page, file, chunk.Refused, out)
+	checker := newChecker(manifest, file, chunk.Refused, out)
 	rows := csv.NewRows(content, file.Format, chunk.Range)
 	for !checker.report.Stopped && out.err == nil && rows.Next() {
 		checker.take(&rows.Row)
@@ -76,15 +76,15 @@ func (h Handler) parse(ctx context.Context, page *load.Page, file *load.File, ch
 }
 
 // findFooter returns nil unless the chunk ends in one.
-func (h Handler) findFooter(ctx context.Context, page *load.Page, file *load.File, chunk load.Chunk) (*csv.Footer, error) {
-	if page.Task.Read.SkipFooter == 0 || !chunk.Last {
+func (h Handler) findFooter(ctx context.Context, manifest *load.Manifest, file *load.File, chunk load.Chunk) (*csv.Footer, error) {
+	if manifest.Task.Read.SkipFooter == 0 || !chunk.Last {
 		return nil, nil
 	}
-	text, err := h.OpenRange(ctx, file, page.Task.Read.Encoding, chunk.Range, 0)
+	text, err := h.OpenRange(ctx, file, manifest.Task.Read.Encoding, chunk.Range, 0)
 	if err != nil {
 		return nil, err
 	}
-	footer, err := csv.FindFooter(text, file.Format, chunk.Range, page.Task.Read.SkipFooter)
+	footer, err := csv.FindFooter(text, file.Format, chunk.Range, manifest.Task.Read.SkipFooter)
 	if _, unreadable := errors.AsType[*csv.Error](err); unreadable {
 		return nil, text.Close() // Parsing meets the same error, and reports it.
 	}

@@ -43,6 +43,9 @@ func (f Fault) Ambiguous() bool {
 	return f == unknownMark || f == unknownOrder || f == unknownCentury
 }
 
+// Missing reports whether the fault is a NULL where none may be.
+func (f Fault) Missing() bool { return f&^provisional == nullRefused }
+
 var explanations = map[Fault]string{
 	outOfRange:     "is out of range for {type}; widen the column",
 	wouldRound:     "would be rounded to fit {type}; widen the column, or allow rounding with --coerce",
@@ -66,7 +69,7 @@ var explanations = map[Fault]string{
 // Explain says what is wrong with a value bound for type t, and what mends it. It follows the value in a sentence.
 func (f Fault) Explain(t schema.Type) string {
 	name := t.String()
-	if t.Short {
+	if t.Short && t.Precision == 0 {
 		name = fmt.Sprintf("a column that keeps %d digits", schema.ShortDigits)
 	}
 	if f &^= provisional; f != wrongType {

@@ -153,7 +153,7 @@ func (s sample) try(d Dialect, noHeader, firstKnown bool) candidate {
 	}
 	c.first = slices.IndexFunc(c.rows, func(row shape) bool { return !row.blank() })
 	if !firstKnown {
-		c.first = tableStart(c.rows, c.first, noHeader)
+		c.first = tableStart(c.rows, c.first, d.Delimiter, noHeader)
 	}
 	c.titles = filled - countFilled(c.rows[c.first:])
 	c.width = c.rows[c.first].width

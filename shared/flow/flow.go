@@ -9,7 +9,7 @@ import (
 )
 
 // PageSize bounds the items of one [ForEach].
-const PageSize = 128
+const PageSize = 1000
 
 // State passes from step to step.
 type State struct {

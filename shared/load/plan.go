@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hoist-data/hoist/shared/cell"
@@ -60,8 +61,8 @@ type Chunk struct {
 	Line int64 `json:"line,omitempty"`
 }
 
-// Page is the manifest for one round of parse steps, with all that they need.
-type Page struct {
+// Manifest has all that the parse steps for a few chunks need.
+type Manifest struct {
 	Job     string          `json:"job"`
 	Task    task.Task       `json:"task"`
 	Traits  target.Traits   `json:"traits"`
@@ -76,27 +77,41 @@ func (e *Env) ReadPlan(ctx context.Context, state flow.State) (*Plan, error) {
 	return filestore.ReadJSON[Plan](ctx, e.Work, state.Plan)
 }
 
+const (
+	// pageBytes bounds what is parsed before a bad row can stop the load.
+	pageBytes = 4 << 30
+	// manifestChunks keeps small what each parse step has to read.
+	manifestChunks = 16
+)
+
 // Advance stores the plan with its next page of chunks to parse. The state asks to go again if there are any.
 func (e *Env) Advance(ctx context.Context, p *Plan) (flow.State, error) {
 	state := flow.State{Job: p.Job, Plan: WorkKey(p.Job, "plan"), Items: []flow.Item{}}
-	page := Page{Job: p.Job, Task: p.Task, Traits: p.Target.Traits, Binding: p.Binding, Sources: len(p.Sources), Files: map[int]File{}}
-	manifest := WorkKey(p.Job, "page")
 	p.Round, p.Page = p.Round+1, nil
 	var waiting, total int64
 	for i, chunk := range p.Chunks {
 		size := p.Files[chunk.File].Weight(chunk.Range)
-		if total += size; chunk.Report != "" {
-			continue
-		}
-		if waiting += size; len(p.Page) < flow.PageSize {
-			state.Items = append(state.Items, flow.Item{Manifest: manifest, Index: len(p.Page)})
-			p.Page, page.Chunks, page.Files[chunk.File] = append(p.Page, i), append(page.Chunks, chunk), p.Files[chunk.File]
+		if total += size; chunk.Report == "" {
+			if len(p.Page) < flow.PageSize && waiting < pageBytes {
+				p.Page = append(p.Page, i)
+			}
+			waiting += size
 		}
 	}
 	if state.Again = len(p.Page) > 0; state.Again {
 		job.MeterOf(ctx).Begin(job.Reading, total)
 		job.MeterOf(ctx).Advance(total - waiting)
-		if err := filestore.WriteJSON(ctx, e.Work, manifest, page); err != nil {
+	}
+	for some := range slices.Chunk(p.Page, manifestChunks) {
+		key := WorkKey(p.Job, "manifest")
+		manifest := Manifest{Job: p.Job, Task: p.Task, Traits: p.Target.Traits, Binding: p.Binding, Sources: len(p.Sources), Files: map[int]File{}}
+		manifest.Task.Sources = nil
+		for index, i := range some {
+			chunk := p.Chunks[i]
+			state.Items = append(state.Items, flow.Item{Manifest: key, Index: index})
+			manifest.Chunks, manifest.Files[chunk.File] = append(manifest.Chunks, chunk), p.Files[chunk.File]
+		}
+		if err := filestore.WriteJSON(ctx, e.Work, key, manifest); err != nil {
 			return state, err
 		}
 	}

@@ -39,7 +39,12 @@ func (t *transaction) Copy(ctx context.Context, table *schema.Table, columns []s
 	if _, bytes := load.Size(); bytes >= walBuffers && t.stopWaking == nil {
 		t.stopWaking = t.wakeLogWriter(ctx)
 	}
-	return copyIn(ctx, t.tx.Conn().PgConn(), copyStatement(t.Name(table.Name), columns), load.AllParts(ctx))
+	statement := copyStatement(t.Name(table.Name), columns)
+	if t.screening {
+		// A volatile condition has rows stored one by one, so an error names its own row and not a batch's last.
+		statement += " WHERE random() >= 0"
+	}
+	return copyIn(ctx, t.tx.Conn().PgConn(), statement, load.AllParts(ctx))
 }
 
 // wakeLogWriter has the server's log writer flush in the background until stop is called. Left alone it

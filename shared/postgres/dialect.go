@@ -79,6 +79,8 @@ func (*engine) Value(scratch string, c schema.Column) string {
 	meant := scratch
 	switch {
 	case c.Native.Exacting:
+	case c.Native.Base == "interval": // Any interval rounds to the microsecond.
+		meant = fmt.Sprintf("CASE WHEN %[1]s ~ '[.][0-9]{6}0*[1-9]' THEN '' ELSE %[1]s::interval::text END", scratch)
 	case c.Type.Kind == schema.Opaque && c.Native.Type != c.Native.Base:
 		meant = fmt.Sprintf("%s::%s::text", scratch, c.Native.Base)
 	default:

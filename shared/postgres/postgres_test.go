@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -127,12 +128,22 @@ func TestTypesThatWouldLosePartOfAValue(t *testing.T) {
 	r.Exec("CREATE DOMAIN price AS numeric(5,2)", "CREATE TYPE pair AS (a price, b int)")
 	for typ, value := range map[string]string{
 		"name": strings.Repeat("n", 70), `"char"`: "hello", "timetz": "10:00", "pair": "(1.239,1)", "money[]": "{1.239}", "jsonb": "1e1000000",
+		"interval": "1.1234567 seconds", "oid": "-1",
 	} {
 		r.Exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (v "+typ+")")
 		if reason := r.Refuses(r.Plan(plain, "v", "", value), 1)[0].Reason; strings.Contains(reason, "integer") {
 			t.Errorf("%s: %s", typ, reason)
 		}
 	}
+}
+
+func TestARowTooBigForAPageIsFound(t *testing.T) {
+	header, sparse, full := "c", "1", "1"
+	for i := range 1100 {
+		header, sparse, full = header+"|c"+strconv.Itoa(i), sparse+"|", full+"|1"
+	}
+	r := newRig(t)
+	r.Refuses(r.Plan(plain, header, sparse, full, sparse), 1)
 }
 
 func TestTheTablesOwnDefaultsKeepTheServersZone(t *testing.T) {

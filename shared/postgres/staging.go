@@ -56,7 +56,7 @@ func (e *engine) CreateStaging(ctx context.Context, tx sqltarget.Tx, load *targe
 func (s *staging) Fill(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	queue := make(chan *target.PartReader, len(s.load.Parts))
-	for _, part := range s.load.EachPart(ctx) {
+	for _, part := range s.load.Bundles(ctx, stageFrom/4) {
 		queue <- part
 	}
 	close(queue)

@@ -25,7 +25,8 @@ const tableLockTimeout = "2min"
 
 type transaction struct {
 	*engine
-	tx pgx.Tx
+	tx        pgx.Tx
+	screening bool
 	// stopWaking is set once the transaction has enough to write for the log writer to matter.
 	stopWaking func()
 }
@@ -213,14 +214,15 @@ func (t *transaction) Clear(ctx context.Context, load *target.Load) error {
 	return t.run(ctx, "TRUNCATE "+table)
 }
 
-func (t *transaction) CreateScratch(ctx context.Context, columns []schema.Column) error {
+func (t *transaction) CreateScratch(ctx context.Context, columns []schema.Column, screening bool) error {
+	t.screening = screening
 	return t.run(ctx, "SET LOCAL work_mem = '128MB'",
 		fmt.Sprintf("CREATE TEMPORARY TABLE %s (n bigint GENERATED ALWAYS AS IDENTITY (CACHE 100000), %s) ON COMMIT DROP",
 			sqltarget.Scratch, sqltarget.Join(columns, ", ", scratchDefinition)))
 }
 
-func (t *transaction) PrepareScratch(ctx context.Context, key string, screening bool) error {
-	if screening {
+func (t *transaction) PrepareScratch(ctx context.Context, key string) error {
+	if t.screening {
 		if err := t.run(ctx, "CREATE INDEX ON "+sqltarget.Scratch+" (n)", "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 			return err
 		}

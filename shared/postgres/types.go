@@ -66,7 +66,7 @@ func builtinType(id uint32, modifier int32) (t schema.Type, base string, ok bool
 }
 
 // These read a value wrongly or only in part, and say nothing. So can composites.
-var lossyTypes = []uint32{pgtype.NameOID, pgtype.QCharOID, pgtype.TimetzOID, pgtype.DatemultirangeOID, pgtype.TsmultirangeOID, pgtype.TstzmultirangeOID}
+var lossyTypes = []uint32{pgtype.OIDOID, pgtype.NameOID, pgtype.QCharOID, pgtype.TimetzOID, pgtype.DatemultirangeOID, pgtype.TsmultirangeOID, pgtype.TstzmultirangeOID}
 
 // resolveType looks through domains and arrays to the type whose values Hoist must encode, and returns that type's id.
 func resolveType(ctx context.Context, q querier, column *schema.Column, id uint32, modifier int32) (uint32, error) {

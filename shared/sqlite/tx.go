@@ -109,11 +109,11 @@ func (t *transaction) Clear(ctx context.Context, load *target.Load) error {
 	return t.run(ctx, "DELETE FROM "+t.Name(load.Table.Name))
 }
 
-func (t *transaction) CreateScratch(ctx context.Context, columns []schema.Column) error {
+func (t *transaction) CreateScratch(ctx context.Context, columns []schema.Column, _ bool) error {
 	return t.run(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s (n INTEGER PRIMARY KEY, %s)", sqltarget.Scratch, sqltarget.Join(columns, ", ", scratchDefinition)))
 }
 
-func (t *transaction) PrepareScratch(ctx context.Context, key string, _ bool) error {
+func (t *transaction) PrepareScratch(ctx context.Context, key string) error {
 	if key == "" {
 		return nil
 	}

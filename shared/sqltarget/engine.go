@@ -57,13 +57,13 @@ type Tx interface {
 	// Clear removes the table's rows, and touches no other table.
 	Clear(ctx context.Context, load *target.Load) error
 	// CreateScratch makes the temporary table [Scratch]: column n numbers its rows from 1, and the
-	// given columns accept whatever a work file holds.
-	CreateScratch(ctx context.Context, columns []schema.Column) error
+	// given columns accept whatever a work file holds. For screening, it can be searched by n, copying
+	// into it names the row that it fails on, and constraints are checked at each statement.
+	CreateScratch(ctx context.Context, columns []schema.Column, screening bool) error
 	// Copy adds the load's rows, in order, to the given columns.
 	Copy(ctx context.Context, table *schema.Table, columns []schema.Column, load *target.Load) (rows int64, err error)
-	// PrepareScratch readies the filled scratch table for joins on its key, a list of expressions. For
-	// screening, it readies it for selecting by n too, and has constraints checked at each statement.
-	PrepareScratch(ctx context.Context, key string, screening bool) error
+	// PrepareScratch readies the filled scratch table for joins on its key, a list of expressions.
+	PrepareScratch(ctx context.Context, key string) error
 	// Finish does what must follow the rows, such as moving sequences.
 	Finish(ctx context.Context, load *target.Load) (warnings []string, err error)
 	// Sweep drops the job's staging tables.

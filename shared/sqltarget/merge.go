@@ -51,18 +51,18 @@ func (t *Target) newMerge(ctx context.Context, tx Tx, load *target.Load, screeni
 			m.rest = append(m.rest, f)
 		}
 	}
-	if err := tx.CreateScratch(ctx, scratch); err != nil {
+	if err := tx.CreateScratch(ctx, scratch, screening); err != nil {
 		return nil, err
 	}
 	_, err := tx.Copy(ctx, &schema.Table{Name: schema.TableName{Table: Scratch}}, scratch, load)
-	if refused, ok := errors.AsType[*DataError](err); ok && refused.Row > 0 {
+	if refused, ok := errors.AsType[*DataError](err); ok && screening && refused.Row > 0 {
 		// The database cannot even hold the value, so there is no looking for others.
 		return nil, &target.RefusedError{Rows: []target.Refusal{{Row: refused.Row - 1, Reason: refused.Reason}}}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return m, tx.PrepareScratch(ctx, strings.Join(indexed, ", "), screening)
+	return m, tx.PrepareScratch(ctx, strings.Join(indexed, ", "))
 }
 
 func (m *merge) incomingKey(f field) string { return m.engine.Comparable(f.incoming, f.Column) }

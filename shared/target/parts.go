@@ -31,13 +31,15 @@ func (l *Load) AllParts(ctx context.Context) *PartReader {
 	return &PartReader{ctx: ctx, load: l, parts: l.Parts}
 }
 
-// EachPart returns a reader for each part. One that is never read need not be closed.
-func (l *Load) EachPart(ctx context.Context) []*PartReader {
+// Bundles shares the parts out among readers of at least the given size. One that is never read need not be closed.
+func (l *Load) Bundles(ctx context.Context, least int64) (readers []*PartReader) {
 	_, bytes := l.Size()
 	job.MeterOf(ctx).Begin(job.Writing, bytes)
-	readers := make([]*PartReader, len(l.Parts))
-	for i := range readers {
-		readers[i] = &PartReader{ctx: ctx, load: l, parts: l.Parts[i : i+1]}
+	first, size := 0, int64(0)
+	for i, part := range l.Parts {
+		if size += part.Bytes; size >= least || i == len(l.Parts)-1 {
+			readers, first, size = append(readers, &PartReader{ctx: ctx, load: l, parts: l.Parts[first : i+1]}), i+1, 0
+		}
 	}
 	return readers
 }

@@ -25,29 +25,29 @@ const (
 var ErrBomb = fmt.Errorf("the file expands to over %d MiB and over %d times its size, which is the limit; if that is intended, decompress it first",
 	freeExpansion>>20, maxRatio)
 
-// decompress recognises gzip and zstd by content. release is nil for a file that is neither.
-func decompress(r *bufio.Reader) (content *bufio.Reader, release func(), err error) {
+// decompress recognises gzip and zstd by content. It returns nil for a file that is neither.
+func decompress(r *bufio.Reader) (*boundedReader, error) {
 	magic, err := r.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, nil, err
+		return nil, err
 	}
 	compressed := &countingReader{Reader: r}
 	var expanded io.Reader
+	release := func() {}
 	switch {
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
 		expanded, err = gzip.NewReader(bufio.NewReaderSize(compressed, 64<<10))
-		release = func() {}
 	case string(magic) == "\x28\xb5\x2f\xfd" || len(magic) == 4 && magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18":
 		var decoder *zstd.Decoder
 		decoder, err = zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		expanded, release = decoder, decoder.Close
 	default:
-		return r, nil, nil
+		return nil, nil
 	}
 	if err != nil {
-		return nil, nil, damaged(err)
+		return nil, damaged(err)
 	}
-	return bufio.NewReader(&boundedReader{expanded: expanded, compressed: compressed}), release, nil
+	return &boundedReader{expanded: expanded, compressed: compressed, release: release}, nil
 }
 
 func damaged(err error) error {
@@ -75,6 +75,7 @@ type boundedReader struct {
 	expanded   io.Reader
 	compressed *countingReader
 	count      int64
+	release    func()
 }
 
 func (r *boundedReader) Read(p []byte) (int, error) {
@@ -87,4 +88,17 @@ func (r *boundedReader) Read(p []byte) (int, error) {
 		return n, damaged(err)
 	}
 	return n, err
+}
+
+// skim reads on for as long as the file expands suspiciously.
+func (r *boundedReader) skim() error {
+	const enough = 128 << 10
+	for taken := int64(0); taken < enough || r.count > taken*maxRatio/3; taken = r.compressed.count.Load() {
+		if _, err := io.CopyN(io.Discard, r, enough); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }

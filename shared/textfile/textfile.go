@@ -25,11 +25,24 @@ type Text struct {
 	// Direct means that the text is the file's own bytes from Skipped on, so it can be read in ranges.
 	Direct  bool
 	Skipped int64
-	close   func()
+	// expander is nil for a file that is not compressed.
+	expander *boundedReader
 }
 
 // Close releases the decompressor. It leaves the underlying reader open.
-func (t *Text) Close() { t.close() }
+func (t *Text) Close() {
+	if t.expander != nil {
+		t.expander.release()
+	}
+}
+
+// CheckExpansion finds most bombs in a fraction of the time that parsing would take to. It uses up the text.
+func (t *Text) CheckExpansion() error {
+	if t.expander == nil {
+		return nil
+	}
+	return t.expander.skim()
+}
 
 var byteOrderMarks = []struct{ mark, charset string }{
 	{"\xef\xbb\xbf", "utf-8"}, {"\xff\xfe", "utf-16le"}, {"\xfe\xff", "utf-16be"},
@@ -57,14 +70,15 @@ var otherFormats = []struct{ magic, name string }{
 
 // Open reads r by its byte-order mark, else as charset, else as UTF-8.
 func Open(r io.Reader, charset string) (*Text, error) {
-	content, release, err := decompress(bufio.NewReader(r))
+	content := bufio.NewReader(r)
+	expander, err := decompress(content)
 	if err != nil {
 		return nil, err
 	}
-	text := &Text{Reader: content, Direct: release == nil, close: func() {}}
-	if release != nil {
-		text.close = release
+	if expander != nil {
+		content = bufio.NewReader(expander)
 	}
+	text := &Text{Reader: content, Direct: expander == nil, expander: expander}
 	if err := text.decode(content, cmp.Or(charset, "utf-8")); err != nil {
 		text.Close()
 		return nil, err
