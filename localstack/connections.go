@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/hoist-data/hoist/shared/connection"
@@ -58,6 +59,16 @@ func (s *Stack) RemoveConnection(ctx context.Context, name string) error {
 	for _, t := range tasks {
 		if t.To == name {
 			return &record.ConflictError{Reason: fmt.Sprintf("task %s uses connection %s", t.Name, name)}
+		}
+	}
+	running, err := os.ReadDir(filepath.Join(s.home, "running"))
+	if err != nil {
+		return err
+	}
+	for _, entry := range running {
+		// Without its connection, a job that waits would lose its limits.
+		if j, _ := s.jobs.Get(ctx, entry.Name()); j.Status == job.Processing && j.Task.Target.Connection == name {
+			return &record.ConflictError{Reason: fmt.Sprintf("job %s uses connection %s; wait for it, or cancel it", j.ID, name)}
 		}
 	}
 	return s.connections.Remove(ctx, name)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hoist-data/hoist/shared/folder"
 	"github.com/hoist-data/hoist/shared/job"
@@ -25,6 +26,7 @@ const quietTime = 5 * time.Second
 // sighting is a version of a file, and since when it has been seen.
 type sighting struct {
 	version         string
+	identity        uint64
 	since, modified time.Time
 }
 
@@ -43,7 +45,7 @@ func listDrop(drop *saved.Drop) (map[string]sighting, error) {
 		}
 		info, err := entry.Info()
 		if err == nil {
-			found[path] = sighting{version: folder.Version(info), modified: info.ModTime()}
+			found[path] = sighting{version: folder.Version(info), identity: folder.Identity(info), modified: info.ModTime()}
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -64,31 +66,11 @@ func (s *Stack) startDrop(ctx context.Context, t *saved.Task) error {
 		return record.Invalid(err)
 	}
 	for path, file := range found {
-		if err := t.Files(s.jobs).Put(ctx, path, &saved.File{Path: path, Version: file.version, Arrived: time.Now().UTC(), Status: saved.Skipped}); err != nil {
+		if err := t.Files(s.jobs).Put(ctx, path, &saved.File{Path: path, Version: file.version, Identity: file.identity, Arrived: time.Now().UTC(), Status: saved.Skipped}); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// DroppedFiles implements [api.Manager].
-func (s *Stack) DroppedFiles(ctx context.Context, name string) ([]*saved.File, error) {
-	t, err := s.tasks.Get(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return t.Files(s.jobs).List(ctx)
-}
-
-// forgetFiles deletes the task's records of files, but for those to keep.
-func (s *Stack) forgetFiles(ctx context.Context, t *saved.Task, keep func(*saved.File) bool) error {
-	files, err := t.Files(s.jobs).List(ctx)
-	for _, file := range files {
-		if err == nil && (keep == nil || !keep(file)) {
-			err = t.Files(s.jobs).Put(ctx, file.Path, nil)
-		}
-	}
-	return err
 }
 
 // sweep needs the tasks' lock. It records the files that have become complete since the sightings
@@ -98,76 +80,76 @@ func (s *Stack) sweep(ctx context.Context, t *saved.Task, before map[string]sigh
 	if err != nil {
 		return nil, err
 	}
+	var unreadable error
 	for path, file := range found {
+		if !utf8.ValidString(path) { // No record could name it.
+			unreadable = fmt.Errorf("the name %q is not UTF-8, so that file is not loaded; rename it", path)
+			delete(found, path)
+			continue
+		}
 		if file.since = now; before[path].version == file.version {
 			file.since = before[path].since
 		}
 		found[path] = file
 	}
 	if busy, err := s.busy(ctx, t); busy || err != nil {
-		return found, err
+		return found, cmp.Or(err, unreadable)
 	}
-	waiting, err := s.updateFiles(ctx, t, found, now)
+	waiting, err := s.admitFiles(ctx, t, found, now)
 	if err != nil || len(waiting) == 0 {
-		return found, err
+		return found, cmp.Or(err, unreadable)
 	}
 	next := slices.MinFunc(waiting, func(a, b *saved.File) int {
 		return cmp.Or(a.Arrived.Compare(b.Arrived), found[a.Path].modified.Compare(found[b.Path].modified), strings.Compare(a.Path, b.Path))
 	})
-	// The job's id follows from the file, so even a lost record cannot have it loaded twice.
-	next.Job = record.DerivedID(t.ID, next.Path, next.Version)
-	if err := t.Files(s.jobs).Put(ctx, next.Path, next); err != nil {
-		return found, err
+	// The job's id follows from the file, so even a lost record cannot have it appended twice. Where
+	// rows are overwritten, an earlier version that comes back must be loaded again.
+	arrival := ""
+	if t.Overwrites() {
+		arrival = next.Arrived.Format(time.RFC3339Nano)
 	}
-	source := task.Place{Address: filepath.Join(t.Drop.Folder, filepath.FromSlash(next.Path)), Version: next.Version}
-	if _, err := s.startRun(ctx, t, next.Job, source); err != nil {
-		return found, err
-	}
-	next.Status = saved.Started
-	return found, t.Files(s.jobs).Put(ctx, next.Path, next)
+	_, err = s.startFile(ctx, t, next, record.DerivedID(t.ID, next.Path, next.Version, arrival))
+	return found, cmp.Or(err, unreadable)
 }
 
-// updateFiles brings the records in line with the folder, and returns those of the files that wait.
-func (s *Stack) updateFiles(ctx context.Context, t *saved.Task, found map[string]sighting, now time.Time) (waiting []*saved.File, err error) {
-	known := map[string]*saved.File{}
-	if err := s.forgetFiles(ctx, t, func(file *saved.File) bool {
-		known[file.Path] = file
-		_, err := os.Lstat(filepath.Join(t.Drop.Folder, filepath.FromSlash(file.Path)))
-		return !errors.Is(err, fs.ErrNotExist)
-	}); err != nil {
-		return nil, err
+// retryDrop needs the tasks' lock.
+func (s *Stack) retryDrop(ctx context.Context, t *saved.Task, failed job.Job) (job.Job, error) {
+	id := retryID(failed.ID)
+	files, err := s.DroppedFiles(ctx, t.Name)
+	at := slices.IndexFunc(files, func(file *saved.File) bool {
+		return file.Status == saved.Started && (file.Job == failed.ID || file.Job == id)
+	})
+	switch {
+	case err != nil:
+		return job.Job{}, err
+	case at < 0:
+		return job.Job{}, &record.ConflictError{Reason: "the job's file has since been changed, removed or taken by another job"}
+	case t.Overwrites() && t.LatestJob != failed.ID && t.LatestJob != id:
+		return job.Job{}, &record.ConflictError{Reason: "a later file has arrived, whose rows this one could overwrite; drop it again if that is intended"}
 	}
-	holds := !t.Overwrites() && !t.Drop.AddChanged
-	for path, seen := range found {
-		file := cmp.Or(known[path], &saved.File{Path: path})
-		if now.Sub(seen.since) >= quietTime && (file.Version != seen.version || file.Status == saved.Held && !holds) {
-			loaded, err := s.succeeded(ctx, file.Job)
-			if err != nil {
-				return nil, err
-			}
-			if file.Version, file.Arrived, file.Status = seen.version, seen.since.UTC(), saved.Waiting; loaded && holds {
-				file.Status = saved.Held
-			}
-			if err := t.Files(s.jobs).Put(ctx, path, file); err != nil {
-				return nil, err
-			}
-		}
-		if file.Status == saved.Waiting && file.Version == seen.version {
-			waiting = append(waiting, file)
-		}
+	if err := s.checkIdle(ctx, t, id); err != nil {
+		return job.Job{}, err
 	}
-	return waiting, nil
+	return s.startFile(ctx, t, files[at], id)
 }
 
-// succeeded reports whether the job, or a retry of it, did.
-func (s *Stack) succeeded(ctx context.Context, id string) (bool, error) {
-	for ; ; id = retryID(id) {
-		j, err := s.jobs.Get(ctx, id)
-		if errors.Is(err, record.ErrNotFound) {
-			return false, nil
-		}
-		if err != nil || j.Status != job.Fail {
-			return j.Status == job.Success, err
-		}
+// startFile names the job in the file's record first, so no job loads a file unrecorded.
+func (s *Stack) startFile(ctx context.Context, t *saved.Task, file *saved.File, id string) (job.Job, error) {
+	file.Job = id
+	if err := t.Files(s.jobs).Put(ctx, file.Path, file); err != nil {
+		return job.Job{}, err
 	}
+	j, err := s.startRun(ctx, t, id, task.Place{Address: filepath.Join(t.Drop.Folder, filepath.FromSlash(file.Path)), Version: file.Version})
+	if err != nil {
+		return j, err
+	}
+	file.Status = saved.Started
+	return j, t.Files(s.jobs).Put(ctx, file.Path, file)
+}
+
+// sameFolder sees through links and other spellings.
+func sameFolder(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

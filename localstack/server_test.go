@@ -280,6 +280,7 @@ func TestJobsWaitForTheirConnectionInOrderOfPriority(t *testing.T) {
 	if j := must(s.client.Cancel(t.Context(), dropped.ID)); j.Status != job.Fail || !j.Cancelled {
 		t.Error(explain(j))
 	}
+	s.expect(409, "uses connection", "DELETE", "/v1/connections/db", "")
 	s.ahead.Store(int64(2 * time.Hour))
 	open()
 	s.ended(low.ID)

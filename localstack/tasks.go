@@ -52,7 +52,7 @@ func (s *Stack) SaveTask(ctx context.Context, name string, definition saved.Defi
 		if !reflect.DeepEqual(t.Schedule, old.Schedule) {
 			t.Reschedule(time.Now())
 		}
-		if t.ID == "" || t.Drop != nil && (old.Drop == nil || old.Drop.Folder != t.Drop.Folder) {
+		if t.ID == "" || t.Drop != nil && (old.Drop == nil || !sameFolder(old.Drop.Folder, t.Drop.Folder)) {
 			t.ID = job.NewID()
 			if err := s.startDrop(ctx, t); err != nil {
 				return err
@@ -64,7 +64,7 @@ func (s *Stack) SaveTask(ctx context.Context, name string, definition saved.Defi
 		if err := s.tasks.Put(ctx, name, t); err != nil || t.ID == old.ID {
 			return err
 		}
-		return s.forgetFiles(ctx, old, nil)
+		return s.forgetFiles(ctx, old)
 	})
 	return t, err
 }
@@ -79,7 +79,7 @@ func (s *Stack) RemoveTask(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(s.lasting.Delete(ctx, sourceSecret(name)), s.lasting.Delete(ctx, webhookSecret(name)), s.forgetFiles(ctx, t, nil))
+		return errors.Join(s.lasting.Delete(ctx, sourceSecret(name)), s.lasting.Delete(ctx, webhookSecret(name)), s.forgetFiles(ctx, t))
 	})
 }
 
@@ -127,10 +127,19 @@ func (s *Stack) busy(ctx context.Context, t *saved.Task) (bool, error) {
 	return latest.Status == job.Processing, err
 }
 
+// checkIdle fails if the task has a job under way, other than the given one.
+func (s *Stack) checkIdle(ctx context.Context, t *saved.Task, id string) error {
+	busy, err := s.busy(ctx, t)
+	if busy && t.LatestJob != id {
+		return &record.ConflictError{Reason: fmt.Sprintf("task %s is running, or waits for a server, as job %[2]s; hoist jobs cancel %[2]s ends that", t.Name, t.LatestJob)}
+	}
+	return err
+}
+
 // startRun needs the tasks' lock. Repeating it with one id starts one job.
 func (s *Stack) startRun(ctx context.Context, t *saved.Task, id string, source task.Place) (job.Job, error) {
-	if busy, err := s.busy(ctx, t); err != nil || busy && t.LatestJob != id {
-		return job.Job{}, cmp.Or(err, error(&record.ConflictError{Reason: fmt.Sprintf("job %s of task %s is still running", t.LatestJob, t.Name)}))
+	if err := s.checkIdle(ctx, t, id); err != nil {
+		return job.Job{}, err
 	}
 	if _, err := s.tasks.Update(ctx, t.Name, func(t *saved.Task) error { t.LatestJob = id; return nil }); err != nil {
 		return job.Job{}, err
@@ -144,17 +153,14 @@ func (s *Stack) startRun(ctx context.Context, t *saved.Task, id string, source t
 func (s *Stack) retryTask(ctx context.Context, failed job.Job) (j job.Job, err error) {
 	err = s.withTasks(func() error {
 		t, err := s.tasks.Get(ctx, failed.Task.Name)
-		source := failed.Task.Sources[0]
 		switch {
 		case err != nil:
-		case (t.Drop == nil) != (source.Version == ""):
-			err = &record.ConflictError{Reason: "the task has since been given another kind of source"}
-		case t.Drop == nil:
-			j, err = s.runSource(ctx, t, retryID(failed.ID))
-		case t.Overwrites() && t.LatestJob != failed.ID && t.LatestJob != retryID(failed.ID):
-			err = &record.ConflictError{Reason: "a later file has arrived, whose rows this one could overwrite; drop it again if that is intended"}
+		case t.Drop != nil:
+			j, err = s.retryDrop(ctx, t, failed)
+		case failed.Task.Sources[0].Version != "":
+			err = &record.ConflictError{Reason: "the task no longer has a drop folder"}
 		default:
-			j, err = s.startRun(ctx, t, retryID(failed.ID), source)
+			j, err = s.runSource(ctx, t, retryID(failed.ID))
 		}
 		return err
 	})

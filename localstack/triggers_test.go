@@ -153,20 +153,19 @@ func TestADropLoadsEachFileOnce(t *testing.T) {
 	s.settle()
 	s.Holds("t", "1", "22")
 
-	// Neither a restart, an edit of the task nor the loss of the records loads them again.
+	// Neither a restart, an edit of the task nor the loss of a record loads them again.
 	s.server.sightings = nil
+	s.definition.Drop.Folder += "/."
 	s.save()
-	if err := s.server.forgetFiles(t.Context(), must(s.server.tasks.Get(t.Context(), "inbox")), func(f *saved.File) bool { return f.Status == saved.Skipped }); err != nil {
+	if err := must(s.server.tasks.Get(t.Context(), "inbox")).Files(s.server.jobs).Put(t.Context(), "slow.csv", nil); err != nil {
 		t.Fatal(err)
 	}
 	s.settle()
-	for range 2 {
-		s.drain()
-	}
 	s.Holds("t", "1", "22")
 
+	s.put("old.csv", "n\n")
 	s.put("slow.csv", "n\n333\n")
-	if s.settle(); s.file("slow.csv").Status != saved.Held {
+	if s.settle(); s.file("slow.csv").Status != saved.Held || s.file("old.csv").Status != saved.Held {
 		t.Errorf("the changed file is %+v", s.file("slow.csv"))
 	}
 	s.definition.Drop.AddChanged = true
@@ -180,6 +179,73 @@ func TestADropLoadsEachFileOnce(t *testing.T) {
 	if s.settle(); len(must(s.server.DroppedFiles(t.Context(), "inbox"))) != 2 {
 		t.Error("the record outlived its file")
 	}
+}
+
+func (s *dropSite) move(from, to string) {
+	if err := os.Rename(filepath.Join(s.definition.Drop.Folder, from), filepath.Join(s.definition.Drop.Folder, to)); err != nil {
+		s.Fatal(err)
+	}
+}
+
+func TestAMovedFileIsNotLoadedAgain(t *testing.T) {
+	s := newDrop(t, task.Writing{})
+	s.save()
+	s.put("a.csv", "n\n1\n")
+	s.settle()
+	s.move("a.csv", "done.csv")
+	s.put("a.csv", "n\n22\n")
+	s.settle()
+	s.move("done.csv", ".away")
+	s.settle()
+	s.move(".away", "back.csv")
+	s.settle()
+	s.Holds("t", "1", "22")
+}
+
+func TestAnEarlierVersionThatComesBackReplacesTheRows(t *testing.T) {
+	s := newDrop(t, task.Writing{Mode: task.Truncate})
+	s.save()
+	s.put("a.csv", "n\n1\n")
+	s.settle()
+	s.move("a.csv", ".backup")
+	s.put("a.csv", "n\n22\n")
+	s.settle()
+	s.move(".backup", "a.csv")
+	s.settle()
+	s.Holds("t", "1")
+}
+
+func TestANameThatIsNotTextHoldsUpNoOtherFile(t *testing.T) {
+	s := newDrop(t, task.Writing{})
+	s.save()
+	if os.WriteFile(filepath.Join(s.definition.Drop.Folder, "caf\xe9.csv"), nil, 0o600) == nil && s.server.trigger(t.Context()) == nil {
+		t.Error("the name was not reported")
+	}
+	s.put("z.csv", "n\n1\n")
+	s.settle()
+	s.Holds("t", "1")
+}
+
+func TestARetryTakesOverItsFileOnce(t *testing.T) {
+	s := newDrop(t, task.Writing{})
+	s.save()
+	s.put("a.csv", "n\n1\n2,3\n")
+	s.settle()
+	first := s.file("a.csv").Job
+	second := must(s.server.Retry(t.Context(), first)).ID
+	if s.drain(); s.file("a.csv").Job != second {
+		t.Errorf("the file is %+v", s.file("a.csv"))
+	}
+	if err := s.server.RemoveTask(t.Context(), "inbox"); err != nil {
+		t.Fatal(err)
+	}
+	s.definition.Read.MaxRejects = 1
+	s.save()
+	s.settle()
+	if _, err := s.server.Retry(t.Context(), second); err == nil {
+		t.Error("a file that another job has loaded was retried")
+	}
+	s.Holds("t", "1")
 }
 
 func TestAMendedFileIsLoaded(t *testing.T) {

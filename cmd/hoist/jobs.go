@@ -45,7 +45,11 @@ func (c *cli) jobsCommand() *cobra.Command {
 			if j.Status == job.Success {
 				err = errors.New("the job has already succeeded")
 			}
-			return done(c, j.Result, err, fmt.Sprintf("Job %s is %s", j.ID, j.Status))
+			message := "Job " + j.ID + " has stopped, and wrote nothing"
+			if j.Status == job.Processing {
+				message = "Job " + j.ID + " is stopping, and ends when its target answers"
+			}
+			return done(c, j.Result, err, message)
 		}),
 	}, &cobra.Command{
 		Use: "retry ID", Short: "Run a task's or a server's failed job again, and wait for it", Args: cobra.ExactArgs(1),

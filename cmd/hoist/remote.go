@@ -35,9 +35,15 @@ func (r remote) run(ctx context.Context, t task.Task) (job.Job, error) {
 	}
 	// With a key, asking again after a lost reply cannot start a second job.
 	key := job.NewID()
+	if err := ctx.Err(); err != nil {
+		return job.Job{}, err
+	}
 	j, err := flow.Attempt(context.WithoutCancel(ctx), client.Patience, func(ctx context.Context, request api.Request) (job.Job, error) {
 		return r.Start(ctx, t.Action, request, key)
 	}, request)
+	if flow.IsTransient(err) { // The server may have taken the job all the same.
+		return job.New(api.JobID(key), task.Task{Action: t.Action, Table: t.Table}), err
+	}
 	if err != nil {
 		return job.Job{}, err
 	}

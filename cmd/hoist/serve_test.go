@@ -92,6 +92,8 @@ func TestSavedTasks(t *testing.T) {
 	u.write("etc/tasks.yaml", `
 tasks:
   prices: {source: prices.csv, to: shop, table: prices, write: {mode: upsert, key: [sku]}, schedule: {cron: "0 0 29 2 *"}}
+---
+tasks:
   inbox: {drop: {folder: inbox}, to: shop, table: t}
 `)
 	u.run("apply", "etc/tasks.yaml").fails(`connection "shop": not found`)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,11 +54,18 @@ func readTasks(name string) (map[string]saved.Definition, error) {
 		return nil, errors.Unwrap(err)
 	}
 	defer r.Close()
-	var file api.TaskFile
+	// Each document adds its tasks to those before it.
+	file := api.TaskFile{Tasks: map[string]saved.Definition{}}
 	decoder := yaml.NewDecoder(r)
 	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil || len(file.Tasks) == 0 {
-		return nil, cmp.Or(err, errors.New("it lists no tasks"))
+	for err == nil {
+		err = decoder.Decode(&file)
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if len(file.Tasks) == 0 {
+		return nil, errors.New("it lists no tasks")
 	}
 	dir, err := filepath.Abs(filepath.Dir(name))
 	anchor := func(path *string) {

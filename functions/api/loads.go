@@ -39,6 +39,7 @@ type NewUpload struct {
 
 type loadInput struct {
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"512" doc:"Repeating a request with its key returns the first one's job."`
+	Wait           bool   `query:"wait" default:"true" doc:"Whether to wait for a small job."`
 	Body           Request
 }
 
@@ -78,13 +79,13 @@ func (a *API) starter(action task.Action, dryRun bool) func(context.Context, *lo
 		}
 		id := job.NewID()
 		if in.IdempotencyKey != "" {
-			id, t.Fingerprint = record.DerivedID("request", in.IdempotencyKey), fingerprint(action, in.Body)
+			id, t.Fingerprint = JobID(in.IdempotencyKey), fingerprint(action, in.Body)
 		}
 		j, err := a.Service.Start(ctx, id, t)
 		if err == nil && j.Task.Fingerprint != t.Fingerprint {
 			err = record.Invalid(errors.New("that Idempotency-Key was used for a different request"))
 		}
-		if err == nil && size <= smallBytes {
+		if err == nil && in.Wait && size <= smallBytes {
 			j, err = a.await(ctx, j)
 		}
 		if err == nil && j.TooLarge {
@@ -93,6 +94,9 @@ func (a *API) starter(action task.Action, dryRun bool) func(context.Context, *lo
 		return replyWith(j, err)
 	}
 }
+
+// JobID is the id of the job that a request with this idempotency key starts.
+func JobID(key string) string { return record.DerivedID("request", key) }
 
 // fingerprint leaves out the target's credentials, so that it cannot be used to guess them.
 func fingerprint(action task.Action, request Request) string {

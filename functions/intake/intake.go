@@ -34,7 +34,7 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 			return state, err
 		}
 		for _, file := range files {
-			if seen[file.File] && place.Scheme() == "" {
+			if seen[file.File] && file.Version != "" && place.Secret == "" {
 				plan.Warnings = append(plan.Warnings, file.Name+" is named more than once, and is loaded once")
 				continue
 			}

@@ -144,6 +144,9 @@ type File struct {
 	Arrived time.Time  `json:"arrived_at"`
 	Status  FileStatus `json:"status" enum:"waiting,started,held,skipped"`
 	Job     string     `json:"job,omitempty"`
+	// Identity and Gone let a file be known again after it has moved.
+	Identity uint64    `json:"identity,omitempty"`
+	Gone     time.Time `json:"gone_at,omitzero" required:"false"`
 }
 
 // Files returns the records of the task's dropped files.

@@ -91,7 +91,7 @@ func (r Reading) validate() error {
 	case r.Decimal != "" && r.Decimal != "." && r.Decimal != ",":
 		return fmt.Errorf("--decimal is %q, but must be a point or a comma", r.Decimal)
 	case r.ChunkSize < 0 || r.ChunkSize > MaxChunkSize:
-		return errors.New("--chunk-size can be at most 1GiB")
+		return errors.New("--chunk-size must be from 1 byte to 1GiB")
 	}
 	if r.Encoding != "" {
 		if _, err := htmlindex.Get(r.Encoding); err != nil {

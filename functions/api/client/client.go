@@ -104,9 +104,9 @@ func (c Client) asJob(result job.Result, err error) (job.Job, error) {
 	return job.Job{Result: result}, err
 }
 
-// Start asks for a job. Repeating it with the same key asks for the same one.
+// Start asks for a job, and does not wait for it. Repeating it with the same key asks for the same one.
 func (c Client) Start(ctx context.Context, action task.Action, request api.Request, key string) (job.Job, error) {
-	return c.asJob(call[job.Result](ctx, c, "POST /v1/"+string(action), &request, "Idempotency-Key", key))
+	return c.asJob(call[job.Result](ctx, c, "POST /v1/"+string(action)+"?wait=false", &request, "Idempotency-Key", key))
 }
 
 // Job implements [api.Manager].
