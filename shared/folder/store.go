@@ -8,6 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hoist-data/hoist/shared/filestore"
 )
@@ -80,6 +83,14 @@ func (s Store) DeleteAll(_ context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
+	// Freeing a file's cached pages takes time that cores can share. What fails here fails again below.
+	entries, _ := os.ReadDir(path)
+	var removals errgroup.Group
+	removals.SetLimit(runtime.GOMAXPROCS(0))
+	for _, entry := range entries {
+		removals.Go(func() error { return os.Remove(filepath.Join(path, entry.Name())) })
+	}
+	_ = removals.Wait()
 	return os.RemoveAll(path)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -144,6 +145,8 @@ func TestARowTooBigForAPageIsFound(t *testing.T) {
 	}
 	r := newRig(t)
 	r.Refuses(r.Plan(plain, header, sparse, full, sparse), 1)
+	// This one is large enough to be staged.
+	r.Refuses(r.Plan(plain, slices.Concat([]string{header}, slices.Repeat([]string{sparse}, 1200), []string{full})...), 1200)
 }
 
 func TestTheTablesOwnDefaultsKeepTheServersZone(t *testing.T) {

@@ -74,7 +74,7 @@ func (s *staging) Fill(ctx context.Context) error {
 			}
 			defer conn.Release()
 			for part := range queue {
-				n, err := copyIn(ctx, conn.Conn().PgConn(), statement, part)
+				n, err := spliceIn(ctx, conn.Conn().PgConn(), statement, part)
 				if err != nil {
 					return err
 				}

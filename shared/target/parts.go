@@ -69,6 +69,25 @@ func (r *PartReader) Read(p []byte) (n int, err error) {
 	return n, r.err
 }
 
+// Splice is in place of Read. It has send take exactly size bytes from each work file itself, piece by piece.
+func (r *PartReader) Splice(most int64, send func(file io.Reader, size int64) error) error {
+	for r.err = r.openNext(); r.err == nil; r.err = r.openNext() {
+		for size := int64(0); r.unread > 0; r.unread -= size {
+			size = min(r.unread, most)
+			if err := send(r.open, size); errors.Is(err, io.EOF) {
+				r.err = rowfile.ErrDamaged
+				return r.err
+			} else if err != nil {
+				return err
+			}
+			job.MeterOf(r.ctx).Advance(size)
+		}
+		_ = r.open.Close() // It was only read.
+		r.open = nil
+	}
+	return r.Err()
+}
+
 func (r *PartReader) openNext() (err error) {
 	if len(r.parts) == 0 {
 		return io.EOF

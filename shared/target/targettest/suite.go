@@ -115,18 +115,26 @@ var creating = map[string]func(*testing.T, *Rig){
 		}
 	},
 	"a work file that is cut short loads nothing": func(t *testing.T, r *Rig) {
+		large := r.Plan(plain, Many()...)
+		cutShort(t, r, large)
+		if _, err := r.Target.Abort(t.Context(), large.Claim); err != nil || len(r.Tables()) > 0 {
+			t.Errorf("Abort = %v, and left %v", err, r.Tables())
+		}
 		r.cities("")
-		load := r.Plan(truncate, "id|city", "3|Rome", "4|Bern")
-		whole := load.Open
-		load.Open = func(ctx context.Context, part target.Part) (io.ReadCloser, error) {
-			rows, err := whole(ctx, part)
-			return io.NopCloser(io.LimitReader(rows, part.Bytes/2)), err
-		}
-		if _, err := r.Target.Publish(t.Context(), load); !errors.Is(err, rowfile.ErrDamaged) {
-			t.Errorf("Publish = %v", err)
-		}
+		cutShort(t, r, r.Plan(truncate, "id|city", "3|Rome", "4|Bern"))
 		r.Holds("t", before...)
 	},
+}
+
+func cutShort(t *testing.T, r *Rig, load target.Load) {
+	whole := load.Open
+	load.Open = func(ctx context.Context, part target.Part) (io.ReadCloser, error) {
+		rows, err := whole(ctx, part)
+		return io.NopCloser(io.LimitReader(rows, part.Bytes/2)), err
+	}
+	if _, err := r.Target.Publish(t.Context(), load); !errors.Is(err, rowfile.ErrDamaged) {
+		t.Errorf("Publish = %v", err)
+	}
 }
 
 var modes = map[string]func(*testing.T, *Rig){
