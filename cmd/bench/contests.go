@@ -108,9 +108,12 @@ func (b *bench) contests() []contest {
 		b.intoSQLite(shipments, "sum(id * sender % 997), max(parcel), sum(unixepoch(sent)), min(due), sum(length(depot || postcode || remark)), round(total(weight + fee), 2)"),
 		b.intoSQLite(sensors, "sum(id), sum(unixepoch(at)), round(total(s0 + s1 + s2 + s3 + s4 + s5 + s6 + s7 + s8), 3)"),
 	}
-	contests = append(contests, b.throughAPI(shipments, 100), b.throughAPI(shipments, 7*b.rows))
+	large := b.intoPostgres("new table, 7 times the rows", shipments, 7*b.rows)
+	large.turns = min(large.turns, 3)
+	api := []contest{b.throughAPI(shipments, 100), b.throughAPI(shipments, 7*b.rows)}
 	for _, in := range unusual {
 		contests = append(contests, b.intoPostgres("unusual", in, b.rows*in.share/100))
 	}
-	return contests
+	// The large inputs come last, as they leave the disk busy.
+	return slices.Concat(contests, []contest{large}, api)
 }
