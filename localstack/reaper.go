@@ -9,12 +9,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/record"
-
 	"github.com/gofrs/flock"
 
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
 )
 
 // startingTime is far longer than a process takes from making a job's lock to storing the job.

@@ -10,12 +10,11 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/saved"
-
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/shared/fetchguard"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/saved"
 )
 
 func webhookSecret(name string) string { return "webhooks/" + name }

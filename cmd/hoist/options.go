@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"net/url"
 	"os"
-	"path"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/hoist-data/hoist/shared/record"
-
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/task"
 )
 
@@ -121,36 +116,4 @@ func applySchemaFile(t *task.Task, name string) error {
 		}
 	}
 	return nil
-}
-
-// defaultTable names a table after what its sources' names have in common or, failing that, their folder.
-func defaultTable(sources []string) string {
-	var common []string
-	for i, source := range sources {
-		name := path.Base(filepath.ToSlash(task.Redact(source)))
-		if unescaped, err := url.PathUnescape(name); err == nil && (task.Place{Address: source}).Scheme() != "" {
-			name = unescaped
-		}
-		for slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, strings.ToLower(path.Ext(name))) {
-			name = strings.TrimSuffix(name, path.Ext(name))
-		}
-		name = strings.TrimSuffix(name, path.Ext(name))
-		if _, err := os.Stat(source); err != nil && strings.ContainsAny(name, "*?[") {
-			name = name[:strings.IndexAny(name, "*?[")]
-		}
-		words := strings.Split(schema.SnakeCase(name), "_")
-		if i == 0 {
-			common = words
-		}
-		for !slices.Equal(common, words[:min(len(words), len(common))]) {
-			common = common[:len(common)-1]
-		}
-	}
-	name := strings.Join(common, "_")
-	if sources[0] == task.Stdin {
-		name = cmp.Or(name, "stdin")
-	} else if folder, err := filepath.Abs(filepath.Dir(task.Redact(sources[0]))); err == nil {
-		name = cmp.Or(name, filepath.Base(folder))
-	}
-	return schema.ColumnNames([]string{cmp.Or(schema.SnakeCase(name), "data")})[0]
 }

@@ -5,11 +5,10 @@ import (
 	"context"
 	"io"
 
-	"github.com/hoist-data/hoist/shared/schema"
-
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/saved"
+	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/task"
 )
 

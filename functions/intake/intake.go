@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/hoist-data/hoist/shared/job"
-
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/task"
 )

@@ -1,9 +1,6 @@
 package cell
 
 import (
-	"time"
-
-	"github.com/hoist-data/hoist/shared/rowfile"
 	"github.com/hoist-data/hoist/shared/task"
 )
 
@@ -44,90 +41,8 @@ type moment struct {
 	offsetSeconds    int
 	// finer means that digits past the microsecond are not all zero; roundsUp, that they make half of one.
 	finer, roundsUp bool
-	// terse is 1:30, 2024.1.5 or 1234-5-6, which are a time and a date only where one is expected.
+	// terse is 1:30, 2024.1.5 or 1234-5-6, which are times and dates only where one is expected.
 	terse bool
-}
-
-// cursor reads a value from the left.
-type cursor []byte
-
-func (c *cursor) take(text string) bool {
-	if len(*c) < len(text) || (*c)[0] != text[0] || len(text) > 1 && string((*c)[:len(text)]) != text {
-		return false
-	}
-	*c = (*c)[len(text):]
-	return true
-}
-
-func (c *cursor) takeOneOf(set string) byte {
-	for i := 0; len(*c) > 0 && i < len(set); i++ {
-		if (*c)[0] == set[i] {
-			*c = (*c)[1:]
-			return set[i]
-		}
-	}
-	return 0
-}
-
-func (c *cursor) number(most int) (value, digits int) {
-	rest := *c
-	for ; digits < most && digits < len(rest) && isDigit(rest[digits]); digits++ {
-		value = value*10 + int(rest[digits]-'0')
-	}
-	*c = rest[digits:]
-	return value, digits
-}
-
-func (c *cursor) word() []byte {
-	n := 0
-	for n < len(*c) && (*c)[n]|' '-'a' < 26 {
-		n++
-	}
-	word := (*c)[:n]
-	*c = (*c)[n:]
-	return word
-}
-
-var months = [...]string{"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"}
-var weekdays = [...]string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
-
-// dateInitials has a bit for each second letter that follows a first letter in a month or weekday.
-var dateInitials = func() (initials [26]uint32) {
-	for _, name := range append(months[:], weekdays[:]...) {
-		initials[name[0]-'a'] |= 1 << (name[1] - 'a')
-	}
-	return initials
-}()
-
-// mayStartDate is false for most words, and true for every month and weekday.
-func mayStartDate(v []byte) bool {
-	first, second := v[0]|' '-'a', v[1]|' '-'a'
-	return first < 26 && dateInitials[first]>>second&1 != 0
-}
-
-// name takes one of the names, whole or shortened, and returns its number from 1, or else 0.
-func (c *cursor) name(names []string) int {
-	if len(*c) < 3 || (*c)[0] <= '9' {
-		return 0
-	}
-	ahead := *c
-	word := ahead.word()
-	if len(word) < 3 {
-		return 0
-	}
-	for i, name := range names {
-		if word[0]|' ' == name[0] && (isWord(word, name[:3]) || isWord(word, name) || name == "september" && isWord(word, "sept")) {
-			*c = ahead
-			return i + 1
-		}
-	}
-	return 0
-}
-
-func (c *cursor) skipOrdinal() {
-	if len(*c) > 0 && (*c)[0] >= 'a' {
-		_ = c.take("st") || c.take("nd") || c.take("rd") || c.take("th")
-	}
 }
 
 // scan reads a date with an optional time and offset.
@@ -347,48 +262,4 @@ func (m *moment) days(in task.DateOrder) (int64, bool) {
 		return 0, false
 	}
 	return civilDays(m.year, month, day), true
-}
-
-var monthLengths = [13]uint8{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
-
-func validDate(year, month, day int) bool {
-	if year < 1 || month < 1 || month > 12 || day < 1 {
-		return false
-	}
-	return day <= int(monthLengths[month]) || month == 2 && day == 29 && year%4 == 0 && (year%100 != 0 || year%400 == 0)
-}
-
-// civilDays starts the year in March, which puts the leap day last. It is several times faster than time.Date.
-func civilDays(year, month, day int) int64 {
-	y, m := uint32(year), uint32(month)
-	if m <= 2 {
-		y, m = y-1, m+12
-	}
-	const marchOfYearZero = 730425
-	return int64(365*y+y/4-y/100+y/400+(153*(m-3)+2)/5+uint32(day)-1) - marchOfYearZero
-}
-
-func unixOf(micros int64) time.Time {
-	return time.UnixMicro(micros + rowfile.EpochDays*rowfile.MicrosPerDay)
-}
-
-func offsetAt(instant int64, zone *time.Location) int64 {
-	_, seconds := unixOf(instant).In(zone).Zone()
-	return int64(seconds) * 1e6
-}
-
-// place finds the instants at which the zone's clocks showed wall: none, one or two. It returns the earliest.
-func place(wall int64, zone *time.Location) (instant int64, count int) {
-	before, after := offsetAt(wall-rowfile.MicrosPerDay, zone), offsetAt(wall+rowfile.MicrosPerDay, zone)
-	instant = wall - before
-	if before == after {
-		return instant, 1
-	}
-	for _, offset := range [...]int64{after, before} {
-		if offsetAt(wall-offset, zone) == offset {
-			instant = wall - offset
-			count++
-		}
-	}
-	return instant, count
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/hoist-data/hoist/shared/fetchguard"
-
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/task"

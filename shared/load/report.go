@@ -1,14 +1,11 @@
 package load
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/target"
-	"github.com/hoist-data/hoist/shared/task"
 )
 
 // Outline is the part of a [Report] that stays in the plan.
@@ -102,79 +99,4 @@ func (c *RowCounts) add(chunk RowCounts, origin cell.Origin) {
 func (r Reject) from(origin cell.Origin) Reject {
 	r.File, r.Line = origin.File, r.Line+origin.Line
 	return r
-}
-
-// Survey adds up the reports of the first Verified chunks, each of which began where the one before it ended.
-type Survey struct {
-	Verified int             `json:"verified"`
-	Evidence []cell.Evidence `json:"evidence"`
-	Rows     RowCounts       `json:"rows"`
-	Short    cell.Tally      `json:"short,omitzero"`
-	Empty    cell.Tally      `json:"empty,omitzero"`
-	Joined   cell.Tally      `json:"joined,omitzero"`
-	Footer   cell.Tally      `json:"footer,omitzero"`
-	// Totals has the last row of each file in which that looks like a total.
-	Totals []cell.Example `json:"totals,omitempty"`
-}
-
-// Add takes in the next chunk's report.
-func (s *Survey) Add(report *Report, origin cell.Origin) {
-	s.Verified++
-	for i, evidence := range report.Evidence {
-		s.Evidence[i].Add(evidence, origin)
-	}
-	s.Rows.add(report.Rows, origin)
-	s.Short.Add(report.Shape.Short.From(origin))
-	s.Empty.Add(report.Shape.Empty.From(origin))
-	s.Joined.Add(report.Shape.Joined.From(origin))
-	s.Footer.Add(report.Footer.From(origin))
-	if n := len(s.Totals); n > 0 && s.Totals[n-1].File == origin.File && report.Rows.Read > 0 {
-		s.Totals = s.Totals[:n-1]
-	}
-	if report.Shape.Total.Count > 0 {
-		s.Totals = append(s.Totals, report.Shape.Total.From(origin).First)
-	}
-}
-
-// restart keeps only what another pass would not find again: a float is tried just once.
-func (s *Survey) restart() {
-	evidence := make([]cell.Evidence, len(s.Evidence))
-	for i := range evidence {
-		evidence[i].LostAsFloat = s.Evidence[i].LostAsFloat
-	}
-	*s = Survey{Evidence: evidence}
-}
-
-// Describe words a bad row.
-func (p *Plan) Describe(r Reject) string {
-	if r.Column == "" {
-		return fmt.Sprintf("%s: %s", p.Where(r.File, r.Line), r.Reason)
-	}
-	return fmt.Sprintf("%s, column %s: %s", p.Where(r.File, r.Line), r.Column, r.Reason)
-}
-
-// TooManyBadRows is the error for a load with more bad rows than it may have.
-func (p *Plan) TooManyBadRows(first Reject) error {
-	if most := p.Task.Read.MaxRejects; most > 0 {
-		return fmt.Errorf("there are more bad rows than the %d that --max-rejects allows. The first is at %s", most, p.Describe(first))
-	}
-	return fmt.Errorf("%s. To set bad rows aside and load the rest, pass --max-rejects N", p.Describe(first))
-}
-
-// RowsError says why the surveyed rows cannot be loaded, if they cannot.
-func (p *Plan) RowsError() error {
-	rows, write := p.Survey.Rows, p.Task.Write
-	switch {
-	case rows.Fatal != nil:
-		return errors.New(p.Describe(*rows.Fatal))
-	case rows.Rejected > p.Task.Read.MaxRejects:
-		return p.TooManyBadRows(*rows.First)
-	case rows.Read == rows.Rejected && p.Target.Table != nil && write.Mode == task.Truncate && !write.AllowEmpty:
-		cause := "the source has no rows"
-		if rows.First != nil {
-			cause = fmt.Sprintf("every row is bad (%s)", p.Describe(*rows.First))
-		}
-		return fmt.Errorf("%s, so table %s would be left empty; if that is intended, pass --allow-empty", cause, p.Target.Name)
-	}
-	return nil
 }

@@ -12,9 +12,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/hoist-data/hoist/shared/job"
-
 	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/postgres"
 	"github.com/hoist-data/hoist/shared/postgres/pgtest"
 	"github.com/hoist-data/hoist/shared/schema"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	engineDriver "modernc.org/sqlite"
+	modernc "modernc.org/sqlite"
 
 	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/rowfile"
@@ -22,9 +22,9 @@ const canonicalFunction = "hoist_canonical"
 // noAffinity is the base of a column that stores whatever it is given.
 const noAffinity = "ANY"
 
-func init() { engineDriver.MustRegisterDeterministicScalarFunction(canonicalFunction, 2, canonical) }
+func init() { modernc.MustRegisterDeterministicScalarFunction(canonicalFunction, 2, canonical) }
 
-func canonical(_ *engineDriver.FunctionContext, args []driver.Value) (driver.Value, error) {
+func canonical(_ *modernc.FunctionContext, args []driver.Value) (driver.Value, error) {
 	kind := schema.Kind(args[0].(string))
 	switch value := args[1].(type) {
 	case int64:

@@ -8,9 +8,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hoist-data/hoist/shared/record"
-
 	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/sqlite"
 )
 

@@ -6,9 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hoist-data/hoist/shared/record"
-
 	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/task"
 )
 

@@ -13,13 +13,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hoist-data/hoist/shared/schema"
-
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/saved"
+	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/task"
 )
 

@@ -10,10 +10,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hoist-data/hoist/shared/schema"
-
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/rowfile"
+	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/target"
 	"github.com/hoist-data/hoist/shared/task"
 )
