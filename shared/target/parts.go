@@ -72,8 +72,9 @@ func (r *PartReader) Read(p []byte) (n int, err error) {
 // Splice is in place of Read. It has send take exactly size bytes from each work file itself, piece by piece.
 func (r *PartReader) Splice(most int64, send func(file io.Reader, size int64) error) error {
 	for r.err = r.openNext(); r.err == nil; r.err = r.openNext() {
-		for size := int64(0); r.unread > 0; r.unread -= size {
-			size = min(r.unread, most)
+		for r.unread > 0 {
+			size := min(r.unread, most)
+			r.unread -= size
 			if err := send(r.open, size); errors.Is(err, io.EOF) {
 				r.err = rowfile.ErrDamaged
 				return r.err
