@@ -61,7 +61,7 @@ func (s *Stack) RemoveConnection(ctx context.Context, name string) error {
 			return &record.ConflictError{Reason: fmt.Sprintf("task %s uses connection %s", t.Name, name)}
 		}
 	}
-	running, err := os.ReadDir(filepath.Join(s.home, "running"))
+	running, err := os.ReadDir(runningFolder(s.home))
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -45,7 +44,7 @@ type ending struct {
 }
 
 func (d *dispatcher) refresh(ctx context.Context) error {
-	entries, err := os.ReadDir(filepath.Join(d.home, "running"))
+	entries, err := os.ReadDir(runningFolder(d.home))
 	present := map[string]bool{}
 	for _, entry := range entries {
 		id := entry.Name()

@@ -19,9 +19,12 @@ import (
 // startingTime is far longer than a process takes from making a job's lock to storing the job.
 const startingTime = time.Hour
 
+// runningFolder has a file for each job that has not been released.
+func runningFolder(home string) string { return filepath.Join(home, "running") }
+
 // The process that runs a job holds a lock on this file, which the system drops however the process ends.
 func (s *Stack) lockOf(id string) *flock.Flock {
-	return flock.New(filepath.Join(s.home, "running", id))
+	return flock.New(filepath.Join(runningFolder(s.home), id))
 }
 
 func (s *Stack) hold(id string) (*flock.Flock, error) {
@@ -43,7 +46,7 @@ func (s *Stack) release(ctx context.Context, id string, lock *flock.Flock) error
 // Reap ends the jobs whose process has died, with the status that their target's ledger shows.
 // It goes on past a job that it cannot end, which stays PROCESSING until a later call can.
 func (s *Stack) Reap(ctx context.Context) error {
-	entries, err := os.ReadDir(filepath.Join(s.home, "running"))
+	entries, err := os.ReadDir(runningFolder(s.home))
 	for _, entry := range entries {
 		err = errors.Join(err, s.reap(ctx, entry))
 	}

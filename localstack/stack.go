@@ -80,7 +80,7 @@ func Open(ctx context.Context, home string, expected ...string) (*Stack, error) 
 func open(ctx context.Context, home string, targets *target.Pool) (*Stack, error) {
 	home, err := filepath.Abs(home)
 	if err == nil {
-		err = os.MkdirAll(filepath.Join(home, "running"), 0o700)
+		err = os.MkdirAll(runningFolder(home), 0o700)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("make the folder for Hoist's state, which HOIST_HOME can move: %w", err)

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"bytes"
 	"context"
 	"io"
 
@@ -74,7 +75,7 @@ func (s *sample) take(ctx context.Context, env *load.Env, index int, layout csv.
 
 func clone(fields []cell.Value) (copies []cell.Value) {
 	for _, field := range fields {
-		copies = append(copies, cell.Value{Bytes: []byte(string(field.Bytes)), Quoted: field.Quoted})
+		copies = append(copies, cell.Value{Bytes: bytes.Clone(field.Bytes), Quoted: field.Quoted})
 	}
 	return copies
 }

@@ -52,7 +52,7 @@ type checker struct {
 
 func newChecker(manifest *load.Manifest, file *load.File, refused []target.Refusal, out *output) *checker {
 	c := &checker{out: out, refused: refused, maxRejects: manifest.Task.Read.MaxRejects, thorough: manifest.Task.ChecksOnly()}
-	c.resolvesKey = manifest.Task.Write.Updates() || manifest.Task.Write.KeepsOneOfRepeats()
+	c.resolvesKey = manifest.Task.Write.AllowsTakenKeys()
 	c.report.Evidence = make([]cell.Evidence, manifest.Sources)
 	targetJudges := len(manifest.Binding.Key)+len(manifest.Binding.Table.PrimaryKey) > 0 ||
 		slices.ContainsFunc(manifest.Binding.Columns(), func(c schema.Column) bool { return c.Native.Cast })
@@ -110,7 +110,7 @@ func (c *checker) take(row *csv.Row) {
 	// Every value is looked at, even in a bad row, so the evidence is the same under every binding.
 	start := len(c.out.Bytes)
 	c.out.Bytes, c.out.Line = rowfile.AppendRow(c.out.Bytes, len(c.columns)), row.Line
-	c.encode(row, c.columns, &c.out.Row)
+	c.encode(row)
 	if len(c.watched) > 0 {
 		c.scratch.Bytes, c.scratch.Line = c.scratch.Bytes[:0], row.Line
 		for _, col := range c.watched {
@@ -132,8 +132,9 @@ func (c *checker) take(row *csv.Row) {
 	}
 }
 
-func (c *checker) encode(row *csv.Row, columns []*column, out *cell.Row) {
-	for _, col := range columns {
+func (c *checker) encode(row *csv.Row) {
+	out := &c.out.Row
+	for _, col := range c.columns {
 		value := &absent
 		if col.field >= 0 {
 			value = &row.Fields[col.field]

@@ -123,9 +123,9 @@ func (h Handler) rehearse(ctx context.Context, plan *load.Plan) error {
 			return err
 		}
 	}
-	rows := plan.Survey.Rows
+	rows, findings := plan.Survey.Rows, plan.Findings()
 	_, err := h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
-		record(j, plan, plan.Findings())
+		record(j, plan, findings)
 		j.Counts = job.Counts{Read: rows.Read, Skipped: rows.Read - rows.Rejected, Rejected: rows.Rejected}
 		if verdict == nil {
 			j.Succeed()
@@ -157,7 +157,7 @@ func markRefused(plan *load.Plan, refusals []target.Refusal) error {
 	changed := map[*load.Chunk]bool{}
 	for i := range plan.Chunks {
 		chunk := &plan.Chunks[i]
-		rows, _ := (&target.Load{Parts: chunk.Parts}).Size()
+		rows, _ := target.Size(chunk.Parts)
 		earlier := len(chunk.Refused)
 		for passed := 0; len(refusals) > 0 && refusals[0].Row < first+rows; refusals = refusals[1:] {
 			refusal := refusals[0]

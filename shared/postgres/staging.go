@@ -41,7 +41,7 @@ func (*engine) WorthStaging(load *target.Load) bool {
 	return bytes >= stageFrom && len(load.Parts) > 1
 }
 
-func stagingPrefix(jobID string) string { return "_hoist_" + jobID + "_" }
+func stagingPrefix(jobID string) string { return schema.OwnPrefix + jobID + "_" }
 
 func (e *engine) CreateStaging(ctx context.Context, tx sqltarget.Tx, load *target.Load) (sqltarget.Staging, error) {
 	name := schema.TableName{Schema: load.Table.Name.Schema, Table: stagingPrefix(load.Claim.Job) + job.NewID()}

@@ -96,7 +96,7 @@ type Staging interface {
 }
 
 // Scratch is the temporary table in which rows are compared.
-const Scratch = "_hoist_rows"
+const Scratch = schema.OwnPrefix + "rows"
 
 // DataError is the database refusing some row.
 type DataError struct {

@@ -26,19 +26,24 @@ var errLedgerRowLeft = flow.Transient(errors.New("the job's row left the ledger 
 
 // LedgerName is where the claim is recorded.
 func LedgerName(claim job.Claim) schema.TableName {
-	return schema.TableName{Schema: cmp.Or(claim.LedgerSchema, claim.Schema), Table: "_hoist_ledger"}
+	return schema.TableName{Schema: cmp.Or(claim.LedgerSchema, claim.Schema), Table: schema.OwnPrefix + "ledger"}
 }
 
 func tableOf(claim job.Claim) string {
 	return schema.TableName{Schema: claim.Schema, Table: claim.Table}.String()
 }
 
-// claim inserts the job's row, or returns the one that stands in its way. It inserts rather than
-// looks, because only an insert waits for a twin that has not yet committed.
-func (t *Target) claim(ctx context.Context, tx Tx, claim job.Claim, outcome string) (*target.Receipt, error) {
+// claim enters the job as committed, which it is if the transaction commits.
+func (t *Target) claim(ctx context.Context, tx Tx, claim job.Claim) (*target.Receipt, error) {
 	if err := tx.EnsureLedger(ctx, LedgerName(claim), LedgerColumns); err != nil {
 		return nil, err
 	}
+	return t.enter(ctx, tx, claim, committed)
+}
+
+// enter inserts the job's row, or returns the one that stands in its way. It inserts rather than
+// looks, because only an insert waits for a twin that has not yet committed.
+func (t *Target) enter(ctx context.Context, tx Tx, claim job.Claim, outcome string) (*target.Receipt, error) {
 	inserted, err := tx.Exec(ctx, "INSERT INTO "+t.Name(LedgerName(claim))+
 		" (job, table_name, idempotency_key, outcome) VALUES ($1, $2, nullif($3, ''), $4) ON CONFLICT DO NOTHING",
 		claim.Job, tableOf(claim), claim.IdempotencyKey, outcome)
@@ -85,7 +90,7 @@ func (t *Target) Abort(ctx context.Context, claim job.Claim) (target.Receipt, er
 		// Where there is no ledger and none can be made, nothing was published, or will be.
 		return target.Receipt{Job: claim.Job}, nil
 	}
-	earlier, err := t.claim(ctx, tx, claim, aborted)
+	earlier, err := t.enter(ctx, tx, claim, aborted)
 	if err != nil {
 		return target.Receipt{}, err
 	}

@@ -112,7 +112,7 @@ func (m *merge) resolveKeys(ctx context.Context) error {
 	case options.Updates() && len(m.permanent) > 0:
 		return m.conflict(ctx, fmt.Sprintf("SELECT s.n FROM %s AS s JOIN %s AS t ON %s", Scratch, m.table, m.changes(m.permanent)),
 			fmt.Sprintf("is in the table with another %[1]s, which cannot be updated; leave that column out with --map %[1]s=DEFAULT --extra-columns ignore", m.permanent[0].Name))
-	case options.Updates() || options.OnConflict == task.Skip:
+	case options.AllowsTakenKeys():
 		return nil
 	}
 	return m.conflict(ctx, fmt.Sprintf("SELECT n FROM %s AS s WHERE %s", Scratch, m.taken()),

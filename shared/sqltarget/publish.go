@@ -54,7 +54,7 @@ func goesStraightIn(load *target.Load) bool {
 	if converted || load.Table.RowSecurity || len(load.Key) > 0 && !load.Table.Enforces(load.Key) {
 		return false
 	}
-	return startsEmpty(load) || !load.Options.Updates() && load.Options.OnConflict != task.Skip
+	return startsEmpty(load) || !load.Options.AllowsTakenKeys()
 }
 
 func startsEmpty(load *target.Load) bool {
@@ -67,7 +67,7 @@ func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc
 		return target.Receipt{}, err
 	}
 	defer tx.Close()
-	earlier, err := t.claim(ctx, tx, load.Claim, committed)
+	earlier, err := t.claim(ctx, tx, load.Claim)
 	if err != nil {
 		return target.Receipt{}, err
 	}
@@ -87,7 +87,7 @@ func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc
 	}
 	rows, _ := load.Size()
 	counts.Read, counts.Rejected, counts.Skipped = rows+load.Rejected, load.Rejected, rows-counts.Inserted-counts.Updated
-	if counts.Skipped > 0 && !load.Options.Updates() && load.Options.OnConflict != task.Skip {
+	if counts.Skipped > 0 && !load.Options.AllowsTakenKeys() {
 		warnings = append(warnings, fmt.Sprintf("the table's triggers or rules kept %d rows out of it; they count as skipped", counts.Skipped))
 	}
 	if err := t.record(ctx, tx, load.Claim, counts); err != nil {
@@ -176,7 +176,7 @@ func (t *Target) createStaging(ctx context.Context, stager Stager, load *target.
 		return nil, err
 	}
 	defer tx.Close()
-	if earlier, err := t.claim(ctx, tx, load.Claim, committed); err != nil || earlier != nil {
+	if earlier, err := t.claim(ctx, tx, load.Claim); err != nil || earlier != nil {
 		return nil, err
 	}
 	staging, err := stager.CreateStaging(ctx, tx, load)

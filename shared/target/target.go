@@ -93,9 +93,12 @@ func (l *Load) Feeds(names []string) bool {
 	})
 }
 
+// Size sums the load's parts.
+func (l *Load) Size() (rows, bytes int64) { return Size(l.Parts) }
+
 // Size sums the parts.
-func (l *Load) Size() (rows, bytes int64) {
-	for _, part := range l.Parts {
+func Size(parts []Part) (rows, bytes int64) {
+	for _, part := range parts {
 		rows, bytes = rows+part.Rows, bytes+part.Bytes
 	}
 	return rows, bytes

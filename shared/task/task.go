@@ -105,6 +105,9 @@ func (t Task) ChecksOnly() bool { return t.Write.DryRun || t.Action == Infer }
 // Updates reports whether a row can overwrite one that the table has.
 func (w Writing) Updates() bool { return w.Mode == Upsert || w.OnConflict == Replace }
 
+// AllowsTakenKeys reports whether a row may have a key that the table already has.
+func (w Writing) AllowsTakenKeys() bool { return w.Updates() || w.OnConflict == Skip }
+
 // KeepsOneOfRepeats reports whether a key may appear twice in the source.
 func (w Writing) KeepsOneOfRepeats() bool { return w.OnConflict == Skip || w.OnConflict == Replace }
 
