@@ -42,7 +42,8 @@ func (l local) run(ctx context.Context, t task.Task) (job.Job, error) {
 }
 
 func (l local) await(ctx context.Context, j job.Job) (job.Job, error) {
-	if _, err := l.Drive(ctx, j.ID); err != nil {
+	// After Ctrl-C, driving stops short of its last chores, and following learns how the job ended.
+	if _, err := l.Drive(ctx, j.ID); err != nil && ctx.Err() == nil {
 		return j, err
 	}
 	return follow(ctx, l, j)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -92,4 +93,23 @@ func TestSignals(t *testing.T) {
 			u.Holds("t", c.row)
 		})
 	}
+}
+
+func TestCtrlCOnATasksRunSaysThatNothingWasWritten(t *testing.T) {
+	u := newUser(t, targettest.Postgres(t))
+	u.stallOn(whileCopying)
+	u.write("t.csv", "id\n2\n")
+	u.run("connections", "add", "db", u.Address).succeeds()
+	u.run("apply", u.write("tasks.yaml", "tasks: {a: {source: t.csv, to: db, table: t}}")).succeeds()
+	var said strings.Builder
+	process := exec.CommandContext(u.Context(), os.Args[0], "tasks", "run", "a")
+	process.Env, process.Stderr = append(os.Environ(), asProgram+"=1"), &said
+	if err := process.Start(); err != nil {
+		t.Fatal(err)
+	}
+	u.awaitStall()
+	if err := process.Process.Signal(os.Interrupt); err != nil || process.Wait() == nil || !strings.Contains(said.String(), "Nothing was written") {
+		t.Errorf("Signal = %v, and the process said: %s", err, &said)
+	}
+	u.Holds("t", "1")
 }
