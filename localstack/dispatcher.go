@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/record"
 )
@@ -64,14 +63,11 @@ func (d *dispatcher) refresh(ctx context.Context) error {
 
 func (d *dispatcher) dispatch(ctx context.Context, now time.Time) error {
 	err := d.refresh(ctx)
-	connections, listErr := d.Connections(ctx)
+	settings, listErr := d.Book().Limits(ctx)
 	if listErr != nil {
 		return errors.Join(err, listErr)
 	}
-	settings, busy := map[string]connection.Settings{}, map[string]int{}
-	for _, c := range connections {
-		settings[c.Name] = c.Settings
-	}
+	busy := map[string]int{}
 	var waiting []*queued
 	for _, q := range d.known {
 		if q.running {
@@ -85,7 +81,7 @@ func (d *dispatcher) dispatch(ctx context.Context, now time.Time) error {
 	})
 	for _, q := range waiting {
 		limits := settings[q.Task.Target.Connection]
-		if open, _ := limits.Allows(now); open && d.running < maxJobs && busy[q.Target] < cmp.Or(limits.MaxJobs, connection.DefaultLimit) {
+		if open, _ := limits.Allows(now); open && d.running < maxJobs && busy[q.Target] < limits.Limit() {
 			q.running, d.running, busy[q.Target] = true, d.running+1, busy[q.Target]+1
 			go d.run(ctx, q.ID)
 		}

@@ -90,29 +90,35 @@ func TestEveryFaultAtEveryStage(t *testing.T) {
 	}
 }
 
+// strike runs a load with a fault at one stage, and reports whether the load had that many stages.
+func strike(t *testing.T, s *Stack, load task.Task, f fault, at int64) (_ job.Job, struck bool) {
+	i := &injector{fault: f, at: at, resume: make(chan struct{})}
+	ctx, cancel := context.WithCancel(context.WithValue(t.Context(), injectorKey{}, i))
+	i.cancel = cancel
+	j, _ := s.Run(ctx, load, nil)
+	close(i.resume)
+	i.stragglers.Wait()
+	cancel()
+	if err := s.Reap(t.Context()); err != nil {
+		t.Fatalf("stage %d: %v", at, err)
+	}
+	return must(s.Job(t.Context(), j.ID)), i.stages.Load() >= at
+}
+
 func strikeEveryStage(t *testing.T, db *targettest.Database, c scenario, f fault) {
 	s := openStack(t)
 	addStages(s)
 	wrapSteps(s, faulty, faulty)
 	outcomes := map[job.Status]int{}
 	for at := int64(1); ; at++ {
-		i := &injector{fault: f, at: at, resume: make(chan struct{})}
-		ctx, cancel := context.WithCancel(context.WithValue(t.Context(), injectorKey{}, i))
-		i.cancel = cancel
-		j, _ := s.Run(ctx, c.start(t, db), nil)
-		close(i.resume)
-		i.stragglers.Wait()
-		cancel()
-		if err := s.Reap(t.Context()); err != nil {
-			t.Fatalf("stage %d: %v", at, err)
-		}
+		j, struck := strike(t, s, c.start(t, db), f, at)
 		t.Logf("stage %d", at)
 		j = c.check(t, s, db, j.ID)
 		// A straggler can write a work file after the job has ended, which the local runner never has.
 		if left := leftovers(t, s); len(left) > 0 && f != overtaken && f != givenUpOn {
 			t.Fatalf("left over: %v", left)
 		}
-		if i.stages.Load() < at {
+		if !struck {
 			break
 		}
 		if outcomes[j.Status]++; j.Status == job.Fail && (f == killed || f == overtaken || j.Cancelled != (f == cancelled)) {

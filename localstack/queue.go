@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"time"
 
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
@@ -28,7 +28,7 @@ func (s *Stack) Start(ctx context.Context, id string, t task.Task) (job.Job, err
 	ctx = context.WithoutCancel(ctx)
 	err := os.WriteFile(s.lockOf(id).Path(), nil, 0o600)
 	if err == nil {
-		err = s.prepare(ctx, id, &t)
+		t, err = s.Prepare(ctx, id, t)
 	}
 	if err != nil {
 		return job.Job{}, errors.Join(err, s.release(ctx, id, s.lockOf(id)))
@@ -68,8 +68,8 @@ func (s *Stack) Drive(ctx context.Context, id string) (bool, error) {
 	case j.Status != job.Processing || j.Stopping || j.Runs > maxRuns:
 		err = s.Runner.Fail(ctx, s.Load, id, fmt.Errorf("the process that ran the job ended %d times before the job did", maxRuns))
 	default:
-		progress := &progressRecorder{}
-		go progress.record(ctx, s.jobs, id)
+		progress := &job.Progress{}
+		go progress.Follow(ctx, s.jobs, id, time.Second/2, cancel)
 		err = s.Runner.Run(job.WithMeter(ctx, progress), s.Load, flow.State{Job: id})
 	}
 	if err == nil {
@@ -79,14 +79,6 @@ func (s *Stack) Drive(ctx context.Context, id string) (bool, error) {
 		return true, err
 	}
 	return true, s.release(context.WithoutCancel(ctx), id, lock)
-}
-
-// Job implements [api.Manager].
-func (s *Stack) Job(ctx context.Context, id string) (job.Job, error) { return s.jobs.Get(ctx, id) }
-
-// Jobs implements [api.Manager].
-func (s *Stack) Jobs(ctx context.Context, after string, limit int) ([]job.Job, error) {
-	return s.jobs.List(ctx, after, limit)
 }
 
 // Cancel implements [api.Manager]. The failure step is safe beside running steps, so any process can cancel any job.
@@ -107,35 +99,10 @@ func (s *Stack) Cancel(ctx context.Context, id string) (job.Job, error) {
 	return s.jobs.Get(ctx, id)
 }
 
-func retryID(id string) string { return record.DerivedID("retry", id) }
-
-// Retry implements [api.Manager].
-func (s *Stack) Retry(ctx context.Context, id string) (job.Job, error) {
-	if again, err := s.jobs.Get(ctx, retryID(id)); !errors.Is(err, record.ErrNotFound) {
-		return again, err
-	}
+func (s *Stack) announce(ctx context.Context, id string) error {
 	j, err := s.jobs.Get(ctx, id)
-	t := j.Task
-	switch {
-	case err != nil:
-		return j, err
-	case j.Status != job.Fail:
-		return j, &record.ConflictError{Reason: "only a job that has failed can be retried"}
-	case !j.Queued:
-		return j, &record.ConflictError{Reason: "the job was run by a command, whose files and folder may be gone; run that command again"}
-	case t.Name != "":
-		return s.retryTask(ctx, j)
+	if err != nil {
+		return err
 	}
-	for _, place := range append([]task.Place{t.Target}, t.Sources...) {
-		if place.Secret != "" && place.Connection == "" {
-			return j, &record.ConflictError{Reason: "the job's credentials were deleted when it ended; send its request again"}
-		}
-	}
-	t.Fingerprint = ""
-	return s.Start(ctx, retryID(id), t)
-}
-
-// OpenRejects implements [api.Service].
-func (s *Stack) OpenRejects(_ context.Context, j job.Job) (io.ReadCloser, error) {
-	return os.Open(j.Rejects)
+	return s.Announce(ctx, j)
 }

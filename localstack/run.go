@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/load"
-	"github.com/hoist-data/hoist/shared/secret"
 	"github.com/hoist-data/hoist/shared/task"
 )
 
@@ -26,7 +24,7 @@ func (s *Stack) Run(ctx context.Context, t task.Task, stdin io.Reader) (job.Job,
 		return job.Job{}, err
 	}
 	defer lock.Close()
-	if err = s.prepare(ctx, id, &t); err == nil {
+	if t, err = s.Prepare(ctx, id, t); err == nil {
 		err = s.jobs.Create(ctx, job.New(id, t))
 	}
 	if err != nil {
@@ -42,32 +40,6 @@ func (s *Stack) Run(ctx context.Context, t task.Task, stdin io.Reader) (job.Job,
 		return j, errors.Join(err, getErr)
 	}
 	return j, s.release(ctx, id, lock)
-}
-
-// prepare makes the task's places safe to store. The job gets its own copy of a connection's URL,
-// so an edit of that cannot send it to another ledger.
-func (s *Stack) prepare(ctx context.Context, id string, t *task.Task) (err error) {
-	if t.Target.Connection != "" {
-		if t.Target.Address, err = s.connections.Address(ctx, t.Target.Connection); err != nil {
-			return err
-		}
-	}
-	if t.Action != task.Infer {
-		if t.Target.Address, err = s.checkTarget(t.Target.Address); err != nil {
-			return err
-		}
-	}
-	if t.Target, err = secret.Hide(ctx, s.Env.Secrets, id+"/target", t.Target); err != nil {
-		return err
-	}
-	sources := make([]task.Place, len(t.Sources))
-	for i, source := range t.Sources {
-		if sources[i], err = secret.Hide(ctx, s.Env.Secrets, id+"/source-"+strconv.Itoa(i), source); err != nil {
-			return err
-		}
-	}
-	t.Sources = sources
-	return nil
 }
 
 func (s *Stack) spoolStdin(ctx context.Context, id string, t task.Task, stdin io.Reader) error {

@@ -36,16 +36,14 @@ type Server struct {
 	Wait time.Duration
 	// Now is the clock for schedules, hours and drop folders.
 	Now func() time.Time
-
-	sightings map[string]map[string]sighting
 }
 
 // Token returns the home's own token. With create, it makes one if there is none.
 func (s *Stack) Token(ctx context.Context, create bool) (string, error) {
-	token, err := s.lasting.Get(ctx, tokenSecret)
+	token, err := s.Secrets.Get(ctx, tokenSecret)
 	if errors.Is(err, fs.ErrNotExist) && create {
 		token = rand.Text()
-		err = s.lasting.Put(ctx, tokenSecret, token)
+		err = s.Secrets.Put(ctx, tokenSecret, token)
 	}
 	return token, err
 }
@@ -86,7 +84,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 func (s *Server) handler() http.Handler {
-	routes := (&api.API{Service: s.Stack, Uploads: s.uploads, MaxBytes: s.MaxBytes, Wait: s.Wait, Log: s.Log}).Handler()
+	routes := (&api.API{Service: s.Stack, Uploads: s.uploads, Rejects: s.Env.Rejects, MaxBytes: s.MaxBytes, Wait: s.Wait, Log: s.Log}).Handler()
 	mux := http.NewServeMux()
 	mux.HandleFunc(partRoute, s.uploads.receive)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

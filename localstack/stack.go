@@ -4,11 +4,13 @@ package localstack
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
+
+	"github.com/hoist-data/hoist/shared/catalog"
+	"github.com/hoist-data/hoist/shared/control"
 
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/functions/finish"
@@ -17,7 +19,6 @@ import (
 	"github.com/hoist-data/hoist/functions/parse"
 	"github.com/hoist-data/hoist/functions/settle"
 	"github.com/hoist-data/hoist/functions/write"
-	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/fetchguard"
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
@@ -26,7 +27,6 @@ import (
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/postgres"
 	"github.com/hoist-data/hoist/shared/record"
-	"github.com/hoist-data/hoist/shared/saved"
 	"github.com/hoist-data/hoist/shared/secret"
 	"github.com/hoist-data/hoist/shared/sqlite"
 	"github.com/hoist-data/hoist/shared/sqlitestate"
@@ -40,6 +40,8 @@ const maxWorkers = 8
 
 // Stack is Hoist on this machine. Several processes can share one home.
 type Stack struct {
+	control.Plane
+	catalog.Browser
 	Env    *load.Env
 	Runner *Runner
 	// Load is the flow that jobs run.
@@ -48,13 +50,9 @@ type Stack struct {
 	home    string
 	jobs    *sqlitestate.Store
 	secrets folder.Store
-	// lasting holds the secrets that outlive a job.
-	lasting     secret.Store
-	connections connection.Book
-	tasks       record.Table[saved.Task]
-	uploads     *uploads
-	// guardedClient is for the URLs that API callers name.
-	guardedClient *http.Client
+	uploads *uploads
+	// sightings has the latest listing of each task's drop folder.
+	sightings sync.Map
 
 	starting sync.Mutex
 	// woken tells a server that the queue has changed.
@@ -114,18 +112,17 @@ func open(ctx context.Context, home string, targets *target.Pool) (*Stack, error
 		Items:   map[string]flow.ItemFunc{parse.Name: parse.Handler{Env: env}.Handle},
 		Workers: min(runtime.GOMAXPROCS(0), maxWorkers),
 	}
-	s := &Stack{
-		Env: env, Runner: runner, Load: statemachines.Load(), home: home, jobs: jobs, secrets: secrets, lasting: lasting, uploads: uploads,
-		connections: connection.NewBook(jobs, lasting), tasks: record.Table[saved.Task]{Store: jobs, Kind: "task"}, woken: make(chan struct{}, 1),
-	}
+	s := &Stack{Env: env, Runner: runner, Load: statemachines.Load(), home: home, jobs: jobs, secrets: secrets, uploads: uploads, woken: make(chan struct{}, 1)}
+	s.Plane = control.Plane{Runtime: s, JobStore: jobs, Records: jobs, Secrets: lasting, JobSecrets: env.Secrets, WebhookRetry: s.Load.Retry}
+	s.Browser = catalog.Browser{Saved: s.Book(), Targets: targets}
 	s.guard(fetchguard.New(nil))
 	return s, nil
 }
 
 func (s *Stack) guard(guard fetchguard.Guard) {
-	s.guardedClient = guard.Client()
+	s.Guarded = guard.Client()
 	s.Env.Guarded = func(address string) filestore.Source {
-		return httpfile.Source{URL: address, Client: s.guardedClient, Patience: httpfile.DefaultPatience}
+		return httpfile.Source{URL: address, Client: s.Guarded, Patience: httpfile.DefaultPatience}
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/hoist-data/hoist/shared/saved"
 )
 
 // work triggers and dispatches jobs until ctx ends, and then waits for them to stop.
@@ -51,30 +49,16 @@ func (s *Server) work(ctx context.Context) {
 	<-tidied
 }
 
-// trigger starts the runs that are due, and records in each task what kept it from that.
+// trigger starts the runs that are due.
 func (s *Server) trigger(ctx context.Context) error {
-	return s.withTasks(func() error {
-		tasks, err := s.tasks.List(ctx)
-		before := s.sightings
-		s.sightings = map[string]map[string]sighting{}
-		for _, t := range tasks {
-			var trouble error
-			switch {
-			case t.Paused:
-			case t.Drop != nil:
-				s.sightings[t.ID], trouble = s.sweep(ctx, t, before[t.ID], s.Now())
-			case t.Schedule != nil:
-				trouble = s.runIfDue(ctx, t, s.Now())
-			}
-			problem := ""
-			if trouble != nil {
-				problem = trouble.Error()
-			}
-			if problem != t.Problem {
-				_, updateErr := s.tasks.Update(ctx, t.Name, func(t *saved.Task) error { t.Problem = problem; return nil })
-				err = errors.Join(err, trouble, updateErr)
-			}
-		}
+	tasks, err := s.Tasks(ctx)
+	if err != nil {
 		return err
-	})
+	}
+	for _, t := range tasks {
+		if t.Drop != nil || t.Schedule != nil || t.Problem != "" {
+			err = errors.Join(err, s.Trigger(ctx, t.Name, s.Now()))
+		}
+	}
+	return err
 }

@@ -67,7 +67,7 @@ func TestASchedule(t *testing.T) {
 	jobs(2, "missed runs make one")
 
 	// This is what a crash leaves between starting a run and recording that.
-	if err := s.server.tasks.Put(t.Context(), "daily", due); err != nil {
+	if err := s.server.TaskTable().Put(t.Context(), "daily", due); err != nil {
 		t.Fatal(err)
 	}
 	s.drain()
@@ -132,7 +132,7 @@ func (s *dropSite) settle() {
 }
 
 func (s *dropSite) file(name string) *saved.File {
-	return must(must(s.server.tasks.Get(s.Context(), "inbox")).Files(s.server.jobs).Get(s.Context(), name))
+	return must(must(s.server.TaskTable().Get(s.Context(), "inbox")).Files(s.server.jobs).Get(s.Context(), name))
 }
 
 func TestADropLoadsEachFileOnce(t *testing.T) {
@@ -154,10 +154,10 @@ func TestADropLoadsEachFileOnce(t *testing.T) {
 	s.Holds("t", "1", "22")
 
 	// Neither a restart, an edit of the task nor the loss of a record loads them again.
-	s.server.sightings = nil
+	s.server.sightings.Clear()
 	s.definition.Drop.Folder += "/."
 	s.save()
-	if err := must(s.server.tasks.Get(t.Context(), "inbox")).Files(s.server.jobs).Put(t.Context(), "slow.csv", nil); err != nil {
+	if err := must(s.server.TaskTable().Get(t.Context(), "inbox")).Files(s.server.jobs).Put(t.Context(), "slow.csv", nil); err != nil {
 		t.Fatal(err)
 	}
 	s.settle()
@@ -200,6 +200,45 @@ func TestAMovedFileIsNotLoadedAgain(t *testing.T) {
 	s.move(".away", "back.csv")
 	s.settle()
 	s.Holds("t", "1", "22")
+}
+
+func TestAChangedFileReplacesOnlyItsOwnRows(t *testing.T) {
+	targettest.Each(t, func(t *testing.T, db *targettest.Database) {
+		s := &dropSite{newSite(t, db), saved.Definition{Drop: &saved.Drop{Folder: t.TempDir(), ReplaceBy: "origin"}, To: "db", Table: "t"}}
+		holds := func(want string) {
+			t.Helper()
+			if s.settle(); strings.Join(db.Query("SELECT n FROM t ORDER BY n"), " ") != want {
+				t.Fatalf("the table has %v, want %s", db.Rows("t"), want)
+			}
+		}
+		s.save()
+		s.put("it's.csv", "n\n1\n2\n")
+		s.put("b.csv", "n\n3\n")
+		holds("1 2 3")
+		s.put("it's.csv", "n\n4\n")
+		holds("3 4")
+		s.put("it's.csv", "n\n")
+		holds("3 4")
+		s.move("b.csv", "done.csv")
+		s.put("b.csv", "n\n55\n")
+		holds("3 4 55")
+		s.put("done.csv", "n\n66\n")
+		holds("4 55 66")
+	})
+}
+
+func TestAFileWithUnmarkedRowsIsHeld(t *testing.T) {
+	s := newDrop(t, task.Writing{ExtraColumns: task.AddExtra})
+	s.save()
+	s.put("a.csv", "n\n1\n")
+	s.settle()
+	s.definition.Drop.ReplaceBy = "origin"
+	s.save()
+	s.put("a.csv", "n\n1\n2\n")
+	if s.settle(); s.file("a.csv").Status != saved.Held {
+		t.Errorf("the file is %+v", s.file("a.csv"))
+	}
+	s.Holds("t", "1")
 }
 
 func TestAnEarlierVersionThatComesBackReplacesTheRows(t *testing.T) {

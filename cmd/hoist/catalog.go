@@ -4,32 +4,47 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/hoist-data/hoist/shared/catalog"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hoist-data/hoist/functions/api"
-	"github.com/hoist-data/hoist/shared/schema"
 )
 
 func (c *cli) catalogCommand() *cobra.Command {
-	return &cobra.Command{
+	var newSchema string
+	command := &cobra.Command{
 		Use: "catalog CONNECTION [TABLE]", Short: "List a connection's tables, or show one's columns and a few rows", Args: cobra.RangeArgs(1, 2),
-		Example: "  hoist catalog shop\n  hoist catalog shop sales.orders",
+		Example: "  hoist catalog shop\n  hoist catalog shop sales.orders\n  hoist catalog shop --create-schema sales",
 		RunE: c.action(func(ctx context.Context, b backend, args []string) error {
+			if newSchema != "" {
+				return done(c, api.NewSchema{Schema: newSchema}, b.CreateSchema(ctx, args[0], newSchema), printable("Schema "+newSchema+" is ready"))
+			}
 			if len(args) == 2 {
 				return c.showTable(b.Table(ctx, args[0], args[1]))
 			}
-			tables, err := b.Tables(ctx, args[0])
-			rows := [][]string{{"TABLE"}}
-			for _, table := range tables {
-				rows = append(rows, []string{table.String()})
-			}
-			return listed(c, api.TableList{Tables: append([]schema.TableName{}, tables...)}, err, rows)
+			return c.showContents(b.Contents(ctx, args[0]))
 		}),
 	}
+	command.Flags().StringVar(&newSchema, "create-schema", "", "create a schema of this `name`, unless there is one")
+	return command
 }
 
-func (c *cli) showTable(table api.Table, err error) error {
+func (c *cli) showContents(contents catalog.Contents, err error) error {
+	rows, empty := [][]string{{"TABLE"}}, slices.Clone(contents.Schemas)
+	for _, table := range contents.Tables {
+		rows = append(rows, []string{table.String()})
+		empty = slices.DeleteFunc(empty, func(name string) bool { return name == table.Schema })
+	}
+	if err = listed(c, contents, err, rows); err == nil && !c.json && len(empty) > 0 {
+		fmt.Fprintln(c.stderr, printable("Schemas without tables: "+strings.Join(empty, ", ")))
+	}
+	return err
+}
+
+func (c *cli) showTable(table catalog.Table, err error) error {
 	columns, names := [][]string{{"COLUMN", "TYPE", "NOTE"}}, []string(nil)
 	for _, column := range table.Columns {
 		note := ""

@@ -18,6 +18,7 @@ const (
 	exitSuccess = 0
 	exitFailure = 1
 	exitUsage   = 2
+	exitPartial = 3
 )
 
 // cli is one run of the program.
@@ -32,6 +33,9 @@ type cli struct {
 type failure struct{ err error }
 
 func (f failure) Error() string { return fmt.Sprint(f.err) }
+
+// errPartial is the failure of a job that wrote some of its files, which has been reported.
+var errPartial = failure{errors.New("some files were written")}
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	c := &cli{stdin: stdin, stdout: stdout, stderr: stderr}
@@ -52,6 +56,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitSuccess
+	}
+	if errors.Is(err, errPartial) {
+		return exitPartial
 	}
 	if f, ok := errors.AsType[failure](err); ok {
 		c.reportError(f.err, "")

@@ -29,6 +29,7 @@ func (c *cli) connectionsCommand() *cobra.Command {
 			return done(c, added, err, "Saved connection "+args[0])
 		}),
 	}
+	add.Flags().StringVar((*string)(&settings.Purpose), "purpose", "", "`source|target|both`: nothing is written to a source (default both)")
 	add.Flags().IntVar(&settings.MaxJobs, "max-jobs", 0, "how many of a server's jobs use it at a time (default 2)")
 	add.Flags().StringVar(&settings.Hours, "hours", "", "the `span` in which a server starts jobs on it, such as 22:00-06:00")
 	add.Flags().StringVar(&settings.Timezone, "timezone", "", "the `zone` of the hours (default UTC)")
@@ -78,9 +79,9 @@ func listed[T any](c *cli, list T, err error, rows [][]string) error {
 
 func (c *cli) listConnections(ctx context.Context, b backend, _ []string) error {
 	connections, err := b.Connections(ctx)
-	rows := [][]string{{"NAME", "URL", "MAX JOBS", "HOURS"}}
+	rows := [][]string{{"NAME", "URL", "PURPOSE", "MAX JOBS", "HOURS"}}
 	for _, saved := range connections {
-		rows = append(rows, []string{saved.Name, saved.URL, strconv.Itoa(cmp.Or(saved.MaxJobs, connection.DefaultLimit)), strings.TrimSpace(saved.Hours + " " + saved.Timezone)})
+		rows = append(rows, []string{saved.Name, saved.URL, string(cmp.Or(saved.Purpose, connection.Both)), strconv.Itoa(saved.Limit()), strings.TrimSpace(saved.Hours + " " + saved.Timezone)})
 	}
 	return listed(c, api.ConnectionList{Connections: connections}, err, rows)
 }

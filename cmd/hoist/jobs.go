@@ -46,8 +46,11 @@ func (c *cli) jobsCommand() *cobra.Command {
 				err = errors.New("the job has already succeeded")
 			}
 			message := "Job " + j.ID + " has stopped, and wrote nothing"
-			if j.Status == job.Processing {
+			switch j.Status {
+			case job.Processing:
 				message = "Job " + j.ID + " is stopping, and ends when its target answers"
+			case job.Partial:
+				message = fmt.Sprintf("Job %s has stopped; files written: %d", j.ID, j.FilesWritten)
 			}
 			return done(c, j.Result, err, message)
 		}),

@@ -64,6 +64,8 @@ func (o *options) addWritingFlags(command *cobra.Command) {
 	flags.StringVar((*string)(&w.ExtraColumns), "extra-columns", "", "`fail|add|ignore`: what a file column that the table lacks does (default fail)")
 	flags.BoolVar(&w.Coerce, "coerce", false, "allow rounding, and dropping leading zeros; each change is counted")
 	flags.BoolVar(&w.AllowEmpty, "allow-empty", false, "accept a source with no rows, even if that empties the table")
+	flags.StringVar((*string)(&w.Commit), "commit", "", "`all|file`: one transaction for all the files, or one for each (default all)")
+	flags.StringVar(&o.task.Size, "size", "", "the `name` of one of a stack's compute sizes")
 	flags.StringVar(&w.IdempotencyKey, "idempotency-key", "", "write nothing if a load of this table has succeeded with this `key`")
 }
 

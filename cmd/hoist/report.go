@@ -34,7 +34,7 @@ func (c *cli) report(j job.Result) error {
 	if j.Error != nil {
 		fmt.Fprintf(c.stderr, "error: %s\n", printable(*j.Error))
 	}
-	if j.Status != job.Success {
+	if j.Status != job.Success && j.Status != job.Partial {
 		if j.Status == job.Fail && !j.WritesNothing() {
 			fmt.Fprintln(c.stderr, "Nothing was written.")
 		}
@@ -42,6 +42,9 @@ func (c *cli) report(j job.Result) error {
 	}
 	if !j.WritesNothing() && !c.json {
 		printSummary(c.stderr, j)
+	}
+	if j.Status == job.Partial {
+		return errPartial
 	}
 	return nil
 }

@@ -52,6 +52,12 @@ func TestCommandsThroughAServer(t *testing.T) {
 	via("load a.csv - --to shop --table t --max-rejects 1 --json").counts(job.Counts{Read: 3, Inserted: 2, Rejected: 1}).succeeds(endpoint + "/v1/jobs/")
 	u.Holds("t", "1|x", "3|z")
 	via("catalog shop").succeeds("public.t")
+	via("catalog shop --create-schema sales").succeeds()
+	via("catalog shop").succeeds("without tables: sales")
+	via("connections add archive " + u.Address + " --purpose source").succeeds()
+	via("connections test archive").succeeds()
+	via("load a.csv --to archive --table t").fails("only a source")
+	via("catalog archive --create-schema x").fails("only a source")
 	via("catalog shop public.t").succeeds("bigint", "3   z")
 	via("catalog shop nope").fails("not found")
 	if o := via("connections").succeeds("shop"); strings.Contains(o.stdout+via("jobs --json").succeeds(failed.ID).stdout+u.read("serve.log"), "hunter2") {

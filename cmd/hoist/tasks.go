@@ -158,7 +158,7 @@ func (c *cli) listFiles(ctx context.Context, b backend, name string) error {
 		status, note := string(file.Status), ""
 		switch {
 		case file.Status == saved.Held:
-			note = "changed after it was appended; add_changed loads it again"
+			note = "changed after it was appended; add_changed loads it again, and replace_by replaces the rows of files that it marked"
 		case file.Status == saved.Started && !c.json:
 			status, note = outcomeOf(ctx, b, file.Job)
 		}

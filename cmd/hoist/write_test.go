@@ -182,3 +182,14 @@ func TestPostgresRefusesANUL(t *testing.T) {
 	u.load("a,b\n1,x\x00y\n2,z\n", "--max-rejects 1").succeeds()
 	u.Holds("t", "2|z")
 }
+
+func TestAPartialSuccessHasItsOwnExitStatus(t *testing.T) {
+	onEachTarget(t, func(u *user) {
+		u.write("a.csv", "id\n1\n")
+		u.write("b.csv", "id\n1\n")
+		if o := u.loadFrom("*.csv", "--commit file --key id").ends(exitPartial, []string{"first 1 of 2 files", "b.csv, line 2"}); o.Status != job.Partial {
+			u.Error(o.stdout)
+		}
+		u.Holds("t", "1")
+	})
+}

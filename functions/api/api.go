@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/flow"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
@@ -25,8 +28,10 @@ type Problem = huma.ErrorModel
 
 // API serves the routes under /v1. Its runtime authenticates callers first.
 type API struct {
-	Service  Service
-	Uploads  upload.Store
+	Service Service
+	Uploads upload.Store
+	// Rejects holds the jobs' rejected rows.
+	Rejects  filestore.Store
 	MaxBytes int64
 	// Wait is how long a request waits for a small job.
 	Wait time.Duration
@@ -113,5 +118,8 @@ func (r router) classify(operation string, err error) error {
 		return huma.Error404NotFound(err.Error())
 	}
 	r.log.Error("request failed", "operation", operation, "error", err)
+	if flow.IsTransient(err) {
+		return huma.Error503ServiceUnavailable("the server is busy; try again")
+	}
 	return huma.Error500InternalServerError("the server could not do that; its log says why")
 }

@@ -5,12 +5,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
+
+	"github.com/hoist-data/hoist/shared/filestore"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/record"
 )
+
+// inlineBytes fits in the reply of a Lambda function, once encoded.
+const inlineBytes = 4e6
 
 // identified is a request for one job or upload.
 type identified struct {
@@ -30,13 +36,13 @@ func (a *API) addJobs(r router) {
 		jobs, err := a.Service.Jobs(ctx, in.After, in.Limit)
 		list := JobList{Jobs: []job.Result{}}
 		for _, j := range jobs {
-			list.Jobs = append(list.Jobs, Show(j))
+			list.Jobs = append(list.Jobs, j.Shown())
 		}
 		return answer(list, err)
 	})
 	route(r, "get-job", "GET /v1/jobs/{id}", "Get a job's status", func(ctx context.Context, in *identified) (*reply[job.Result], error) {
 		j, err := a.Service.Job(ctx, in.ID)
-		return answer(Show(j), err)
+		return answer(j.Shown(), err)
 	})
 	route(r, "cancel-job", "POST /v1/jobs/{id}/cancel", "Stop a job, unless it has already written", func(ctx context.Context, in *identified) (*jobReply, error) {
 		return replyWith(a.Service.Cancel(ctx, in.ID))
@@ -55,7 +61,21 @@ func (a *API) rejects(ctx context.Context, in *identified) (*huma.StreamResponse
 	if err != nil {
 		return nil, err
 	}
-	rows, err := a.Service.OpenRejects(ctx, j)
+	key := j.ID + "/" + filepath.Base(j.Rejects)
+	if linker, ok := a.Rejects.(filestore.Linker); ok {
+		size, err := a.Rejects.Size(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		if size > inlineBytes {
+			link, err := linker.Link(ctx, key)
+			return &huma.StreamResponse{Body: func(out huma.Context) {
+				out.SetHeader("Location", link)
+				out.SetStatus(http.StatusSeeOther)
+			}}, err
+		}
+	}
+	rows, err := a.Rejects.Open(ctx, key, 0)
 	return &huma.StreamResponse{Body: func(out huma.Context) {
 		defer rows.Close()
 		out.SetHeader("Content-Type", "text/csv; charset=utf-8")

@@ -8,7 +8,12 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hoist-data/hoist/shared/postgres/pgurl"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -18,17 +23,15 @@ import (
 	"github.com/hoist-data/hoist/shared/upload"
 )
 
-// A request waits for its job only while the sources are known to be no larger than this.
-const smallBytes = 5e6
-
 // Request asks for a load, or for part of one.
 type Request struct {
-	Sources  []string      `json:"sources,omitempty" maxItems:"10000" doc:"Uploads, as upload://ID, or http and https URLs."`
+	Sources  []string      `json:"sources,omitempty" maxItems:"10000" doc:"Uploads, as upload://ID, http and https URLs, or, on AWS, s3:// addresses."`
 	To       string        `json:"to,omitempty" doc:"The name of a connection, or a PostgreSQL URL."`
 	Table    string        `json:"table,omitempty"`
 	Read     task.Reading  `json:"read,omitzero" required:"false"`
 	Write    task.Writing  `json:"write,omitzero" required:"false"`
 	Priority task.Priority `json:"priority,omitempty" enum:"high,medium,low"`
+	Size     string        `json:"size,omitempty" doc:"One of the compute sizes that the stack was deployed with."`
 }
 
 // NewUpload announces a file.
@@ -43,7 +46,7 @@ type loadInput struct {
 	Body           Request
 }
 
-// jobReply has status 200 for a job that has ended, well or badly, and 202 for one to poll.
+// jobReply has status 200 for a job that has ended, well or badly, 207 for one that wrote some of its files, and 202 for one to poll.
 type jobReply struct {
 	Status   int
 	Location string `header:"Location"`
@@ -60,33 +63,36 @@ func (a *API) addLoads(r router) {
 	route(r, "resume-upload", "GET /v1/uploads/{id}", "Get new URLs for the missing parts", func(ctx context.Context, in *identified) (*reply[upload.Upload], error) {
 		return answer(a.Uploads.Resume(ctx, in.ID))
 	})
-	route(r, "infer", "POST /v1/infer", "Find a file's dialect, columns, types and first rows", a.starter(task.Infer, false))
-	route(r, "plan", "POST /v1/plan", "Rehearse a load, and write nothing", a.starter(task.Load, true))
-	route(r, "create", "POST /v1/create", "Make an empty table", a.starter(task.Create, false))
-	route(r, "load", "POST /v1/load", "Load a table, creating it if need be", a.starter(task.Load, false))
+	route(r, "infer", "POST /v1/infer", "Find a file's dialect, columns, types and first rows", a.starter(task.Task{Action: task.Infer}))
+	route(r, "plan", "POST /v1/plan", "Rehearse a load, and write nothing", a.starter(task.Task{Action: task.Load, Write: task.Writing{DryRun: true}}))
+	route(r, "create", "POST /v1/create", "Make an empty table", a.starter(task.Task{Action: task.Create}))
+	route(r, "load", "POST /v1/load", "Load a table, creating it if need be", a.starter(task.Task{Action: task.Load}))
+	route(r, "create-and-load", "POST /v1/create-and-load", "Load a table that must be new", a.starter(task.Task{Action: task.Load, MustCreate: true}))
 }
 
 func (a *API) tooLarge() error {
 	return huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the file is larger than this server's limit of %d bytes", a.MaxBytes))
 }
 
-func (a *API) starter(action task.Action, dryRun bool) func(context.Context, *loadInput) (*jobReply, error) {
+// starter handles a route whose tasks all begin as base.
+func (a *API) starter(base task.Task) func(context.Context, *loadInput) (*jobReply, error) {
 	return func(ctx context.Context, in *loadInput) (*jobReply, error) {
-		in.Body.Write.DryRun = in.Body.Write.DryRun || dryRun
-		t, size, err := a.buildTask(ctx, action, in.Body)
+		deadline := time.Now().Add(a.Wait)
+		in.Body.Write.DryRun = in.Body.Write.DryRun || base.Write.DryRun
+		t, size, err := a.buildTask(ctx, base, in.Body)
 		if err != nil {
 			return nil, err
 		}
 		id := job.NewID()
 		if in.IdempotencyKey != "" {
-			id, t.Fingerprint = JobID(in.IdempotencyKey), fingerprint(action, in.Body)
+			id, t.Fingerprint = JobID(in.IdempotencyKey), fingerprint(base.Action, in.Body)
 		}
 		j, err := a.Service.Start(ctx, id, t)
-		if err == nil && j.Task.Fingerprint != t.Fingerprint {
+		if err == nil && (j.Task.Fingerprint != t.Fingerprint || j.Task.MustCreate != t.MustCreate) {
 			err = record.Invalid(errors.New("that Idempotency-Key was used for a different request"))
 		}
-		if err == nil && in.Wait && size <= smallBytes {
-			j, err = a.await(ctx, j)
+		if err == nil && in.Wait && size <= job.SmallBytes {
+			j, err = a.await(ctx, j, deadline)
 		}
 		if err == nil && j.TooLarge {
 			err = a.tooLarge()
@@ -106,48 +112,62 @@ func fingerprint(action task.Action, request Request) string {
 }
 
 // buildTask also returns the size of the uploads.
-func (a *API) buildTask(ctx context.Context, action task.Action, request Request) (t task.Task, size int64, err error) {
-	t = task.Task{Action: action, Table: request.Table, Read: request.Read, Write: request.Write, Priority: request.Priority}
+func (a *API) buildTask(ctx context.Context, t task.Task, request Request) (_ task.Task, size int64, err error) {
+	t.Table, t.Read, t.Write, t.Priority, t.Size = request.Table, request.Read, request.Write, request.Priority, request.Size
+	var uploads []string
 	for _, address := range request.Sources {
-		source := task.Place{Address: address, Guarded: true}
 		if id, ok := strings.CutPrefix(address, upload.Scheme+"://"); ok {
-			u, err := a.Uploads.Resume(ctx, id)
-			if err != nil {
-				return t, 0, err
-			}
-			if size += u.Size; len(u.Missing) > 0 {
-				return t, 0, &record.ConflictError{Reason: fmt.Sprintf("upload %s still lacks %d parts", id, len(u.Missing))}
-			}
-		} else if err := checkFetchable(address); err != nil {
-			return t, 0, err
+			uploads = append(uploads, id)
+		} else if err := a.checkFetchable(address); err != nil {
+			return t, 0, record.Invalid(err)
 		}
-		t.Sources = append(t.Sources, source)
+		t.Sources = append(t.Sources, task.Place{Address: address, Guarded: true})
+	}
+	if size, err = a.checkArrived(ctx, uploads); err != nil {
+		return t, 0, err
 	}
 	switch {
-	case action == task.Infer:
+	case t.Action == task.Infer:
 		t.Table = "inferred"
 	case request.To == "" || request.Table == "":
 		return t, 0, record.Invalid(errors.New("name both the target (to) and the table"))
 	case record.CheckName(request.To) == nil:
 		t.Target.Connection = request.To
 	default:
-		if t.Target.Address, err = a.Service.Confine(request.To); err != nil {
+		if t.Target.Address, err = pgurl.Confine(request.To); err != nil {
 			return t, 0, record.Invalid(err)
 		}
 	}
 	return t, size, record.Invalid(t.Validate())
 }
 
-func checkFetchable(address string) error {
+// checkArrived returns the size of the uploads, if all are whole.
+func (a *API) checkArrived(ctx context.Context, ids []string) (int64, error) {
+	var size atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(64)
+	for _, id := range ids {
+		group.Go(func() error {
+			u, err := a.Uploads.Resume(ctx, id)
+			if size.Add(u.Size); len(u.Missing) > 0 {
+				return record.Conflict("upload %s still lacks %d parts", id, len(u.Missing))
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return size.Load(), err
+}
+
+func (a *API) checkFetchable(address string) error {
 	if scheme := (task.Place{Address: address}).Scheme(); scheme != "http" && scheme != "https" {
-		return record.Invalid(errors.New("through the API, a source is an upload, or an http or https URL; the server's own files are out of reach"))
+		return a.Service.CheckStore(address)
 	}
 	return nil
 }
 
-func (a *API) await(ctx context.Context, j job.Job) (_ job.Job, err error) {
-	deadline := time.Now().Add(a.Wait)
-	for pause := time.Millisecond; err == nil && j.Status == job.Processing && j.Bytes <= smallBytes && time.Now().Before(deadline); pause = min(pause*3/2, time.Second/2) {
+func (a *API) await(ctx context.Context, j job.Job, deadline time.Time) (_ job.Job, err error) {
+	for pause := time.Millisecond; err == nil && j.Status == job.Processing && j.Bytes <= job.SmallBytes && time.Now().Before(deadline); pause = min(pause*3/2, time.Second/2) {
 		select {
 		case <-time.After(pause):
 			j, err = a.Service.Job(ctx, j.ID)
@@ -158,18 +178,13 @@ func (a *API) await(ctx context.Context, j job.Job) (_ job.Job, err error) {
 	return j, err
 }
 
-// Show gives the rejects as the API's own address for them.
-func Show(j job.Job) job.Result {
-	if j.Rejects != "" {
-		j.Rejects = "/v1/jobs/" + j.ID + "/rejects"
-	}
-	return j.Result
-}
-
 func replyWith(j job.Job, err error) (*jobReply, error) {
-	out := &jobReply{Status: http.StatusOK, Location: "/v1/jobs/" + j.ID, Body: Show(j)}
-	if j.Status == job.Processing {
+	out := &jobReply{Status: http.StatusOK, Location: "/v1/jobs/" + j.ID, Body: j.Shown()}
+	switch j.Status {
+	case job.Processing:
 		out.Status = http.StatusAccepted
+	case job.Partial:
+		out.Status = http.StatusMultiStatus
 	}
 	return out, err
 }

@@ -2,8 +2,9 @@ package api
 
 import (
 	"context"
-	"errors"
 	"reflect"
+
+	"github.com/hoist-data/hoist/shared/postgres/pgurl"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -45,7 +46,7 @@ func (a *API) addConnections(r router) {
 	})
 	route(r, "save-connection", "PUT /v1/connections/{name}", "Add or replace a connection",
 		func(ctx context.Context, in *saving[connection.Settings]) (_ *reply[*connection.Connection], err error) {
-			if in.Body.URL, err = a.Service.Confine(in.Body.URL); err != nil {
+			if in.Body.URL, err = pgurl.Confine(in.Body.URL); err != nil {
 				return nil, record.Invalid(err)
 			}
 			return answer(a.Service.SaveConnection(ctx, in.Name, in.Body))
@@ -65,11 +66,14 @@ func (a *API) addTasks(r router) {
 		return answer(TaskList{tasks}, err)
 	})
 	route(r, "save-task", "PUT /v1/tasks/{name}", "Add or replace a task", func(ctx context.Context, in *saving[saved.Definition]) (*reply[*saved.Task], error) {
+		var err error
 		if in.Body.Drop != nil {
-			return nil, record.Invalid(errors.New("a drop folder is among the server's own files, so only hoist apply on the server can save one"))
+			err = a.Service.CheckStore(in.Body.Drop.Folder)
+		} else {
+			err = a.checkFetchable(in.Body.Source)
 		}
-		if err := checkFetchable(in.Body.Source); err != nil {
-			return nil, err
+		if err != nil {
+			return nil, record.Invalid(err)
 		}
 		in.Body.Guarded = true
 		return answer(a.Service.SaveTask(ctx, in.Name, in.Body))

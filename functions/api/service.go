@@ -3,12 +3,12 @@ package api
 
 import (
 	"context"
-	"io"
+
+	"github.com/hoist-data/hoist/shared/catalog"
 
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/saved"
-	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/task"
 )
 
@@ -17,9 +17,8 @@ type Service interface {
 	Manager
 	// Start queues a job. If there is one with that id, it returns that one.
 	Start(ctx context.Context, id string, t task.Task) (job.Job, error)
-	OpenRejects(ctx context.Context, j job.Job) (io.ReadCloser, error)
-	// Confine returns a caller's database URL in a form that can use none of the server's own files or credentials.
-	Confine(address string) (string, error)
+	// CheckStore fails unless callers may read files, or watch a folder, at an address that is no upload or web URL.
+	CheckStore(address string) error
 }
 
 // Manager is the part of the API that the command line also uses in process.
@@ -34,11 +33,7 @@ type Manager interface {
 	Connections(ctx context.Context) ([]*connection.Connection, error)
 	SaveConnection(ctx context.Context, name string, settings connection.Settings) (*connection.Connection, error)
 	RemoveConnection(ctx context.Context, name string) error
-	// TestConnection returns what would stop a load, or nothing.
-	TestConnection(ctx context.Context, name string) (problem string, err error)
-
-	Tables(ctx context.Context, connection string) ([]schema.TableName, error)
-	Table(ctx context.Context, connection, table string) (Table, error)
+	catalog.Catalog
 
 	Tasks(ctx context.Context) ([]*saved.Task, error)
 	SaveTask(ctx context.Context, name string, definition saved.Definition) (*saved.Task, error)

@@ -53,5 +53,5 @@ func (h Handler) abort(ctx context.Context, j job.Job) (job.Job, error) {
 	if err != nil {
 		return j, fmt.Errorf("ask the target whether the job wrote: %w", err)
 	}
-	return h.Follow(ctx, j.ID, receipt)
+	return h.Follow(ctx, j.ID, *j.Claim, receipt)
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/job"
@@ -15,7 +17,33 @@ import (
 	"github.com/hoist-data/hoist/shared/task"
 )
 
-// describe finds how a file is written, and records that in the plan.
+// description is the outcome of [Handler.describe].
+type description struct {
+	csv.Layout
+	err error
+}
+
+// describeAll yields each file's description in order. It overlaps the reading, as a store may be a round trip away.
+func (h Handler) describeAll(ctx context.Context, plan *load.Plan) iter.Seq2[int, description] {
+	const together = 8
+	return func(yield func(int, description) bool) {
+		for first := 0; first < len(plan.Files); first += together {
+			batch := make([]description, min(together, len(plan.Files)-first))
+			var readers sync.WaitGroup
+			for i := range batch {
+				readers.Go(func() { batch[i].Layout, batch[i].err = h.describe(ctx, plan, first+i) })
+			}
+			readers.Wait()
+			for i, described := range batch {
+				if !yield(first+i, described) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// describe finds how a file is written, and records that in its part of the plan.
 func (h Handler) describe(ctx context.Context, plan *load.Plan, index int) (layout csv.Layout, err error) {
 	file, options := &plan.Files[index], plan.Task.Read
 	var text *load.Text
@@ -43,9 +71,6 @@ func (h Handler) describe(ctx context.Context, plan *load.Plan, index int) (layo
 	} else if layout.Escape != 0 {
 		file.Backslash = load.OnTrial
 	}
-	for _, warning := range layout.Warnings {
-		plan.Warnings = append(plan.Warnings, plan.About(index, warning))
-	}
 	if plan.Task.Action == task.Infer && index == 0 {
 		plan.Preview = &job.Preview{Dialect: layout.Options()}
 		plan.Preview.Dialect.Encoding, plan.Preview.Dialect.HeaderRow, plan.Preview.Dialect.NoHeader = text.Form.Encoding, layout.HeaderRow, options.NoHeader
@@ -53,7 +78,7 @@ func (h Handler) describe(ctx context.Context, plan *load.Plan, index int) (layo
 	return layout, nil
 }
 
-// A file is cut into about evenChunks chunks of at least smallChunk, so that cores and connections finish together.
+// A load is cut into about evenChunks chunks of at least smallChunk, so that cores and connections finish together.
 const (
 	evenChunks = 16
 	smallChunk = 1 << 20
@@ -62,14 +87,15 @@ const (
 	maxChunks   = 20_000
 )
 
-func split(plan *load.Plan, index int, start int64) (chunks []load.Chunk) {
+// split cuts one file of a load of total bytes.
+func split(plan *load.Plan, index int, start, total int64) (chunks []load.Chunk) {
 	file := plan.Files[index]
 	if !file.Direct {
 		return []load.Chunk{{File: index, Range: csv.Range{Start: start, End: math.MaxInt64, Exact: true}, First: true, Last: true}}
 	}
 	end := file.Size - file.Skipped
-	size := min(cmp.Or(plan.Task.Read.ChunkSize, task.DefaultChunkSize), max((end-start)/evenChunks+1, smallChunk))
-	size = max(size, end/maxChunks)
+	size := min(cmp.Or(plan.Task.Read.ChunkSize, task.DefaultChunkSize), max(total/evenChunks+1, smallChunk))
+	size = max(size, total/maxChunks)
 	tail := int64(0)
 	if plan.Task.Read.SkipFooter > 0 {
 		tail = footerBytes

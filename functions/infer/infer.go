@@ -57,15 +57,22 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 func (h Handler) readFiles(ctx context.Context, plan *load.Plan) ([]cell.Evidence, error) {
 	columns := newColumns(plan)
 	sample := &sample{plan: plan, budget: sampleBytes}
-	for i := range plan.Files {
-		layout, err := h.describe(ctx, plan, i)
+	var total int64
+	for _, file := range plan.Files {
+		total += file.Size
+	}
+	for i, described := range h.describeAll(ctx, plan) {
+		layout, err := described.Layout, described.err
 		if errors.Is(err, csv.ErrEmpty) && plan.Task.Write.AllowEmpty {
 			plan.Warnings = append(plan.Warnings, plan.About(i, err.Error()))
 			continue
 		}
 		if err == nil {
+			for _, warning := range layout.Warnings {
+				plan.Warnings = append(plan.Warnings, plan.About(i, warning))
+			}
 			columns.add(i, layout.Header)
-			plan.Chunks = append(plan.Chunks, split(plan, i, layout.DataOffset)...)
+			plan.Chunks = append(plan.Chunks, split(plan, i, layout.DataOffset, total)...)
 			err = sample.take(ctx, h.Env, i, layout)
 		}
 		if err != nil {

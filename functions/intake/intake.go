@@ -5,6 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
@@ -26,12 +30,25 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 		return state, err
 	}
 	plan := &load.Plan{Job: j.ID, Task: j.Task, Round: j.Round}
+	pinned := make([][]load.File, len(j.Task.Sources))
+	var large atomic.Bool
+	// One after another, thousands of round trips would outlast an invocation.
+	group, pinning := errgroup.WithContext(ctx)
+	if group.SetLimit(8); slices.ContainsFunc(j.Task.Sources, func(place task.Place) bool { return place.Scheme() == "" }) {
+		group.SetLimit(1) // Named pipes may be fed in order.
+	}
+	for i, place := range j.Task.Sources {
+		group.Go(func() (err error) {
+			pinned[i], err = h.pin(pinning, j.ID, place, &large)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return state, err
+	}
 	seen := map[filestore.File]bool{}
-	for _, place := range j.Task.Sources {
-		files, err := h.pin(ctx, &j, place)
-		if err != nil {
-			return state, err
-		}
+	for i, files := range pinned {
+		place := j.Task.Sources[i]
 		for _, file := range files {
 			if seen[file.File] && file.Version != "" && place.Secret == "" {
 				plan.Warnings = append(plan.Warnings, file.Name+" is named more than once, and is loaded once")
@@ -43,9 +60,9 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	return h.Advance(ctx, plan)
 }
 
-func (h Handler) pin(ctx context.Context, j *job.Job, place task.Place) ([]load.File, error) {
+func (h Handler) pin(ctx context.Context, jobID string, place task.Place, large *atomic.Bool) ([]load.File, error) {
 	if place.Address == task.Stdin {
-		file := load.File{Name: "standard input", Spool: load.StdinKey(j.ID)}
+		file := load.File{Name: "standard input", Spool: load.StdinKey(jobID)}
 		var err error
 		file.Size, err = h.Work.Size(ctx, file.Spool)
 		return []load.File{file}, err
@@ -64,11 +81,11 @@ func (h Handler) pin(ctx context.Context, j *job.Job, place task.Place) ([]load.
 		if place.Version != "" && pinned.Version != place.Version {
 			return nil, fmt.Errorf("%s: %w", pinned.Path, filestore.ErrChanged)
 		}
-		if err := h.admit(ctx, j, files[i]); err != nil {
+		if err := h.admit(ctx, jobID, files[i], large); err != nil {
 			return nil, err
 		}
 		if pinned.Version == "" {
-			if err := h.spool(ctx, source, &files[i], load.WorkKey(j.ID, "source")); err != nil {
+			if err := h.spool(ctx, source, &files[i], load.WorkKey(jobID, "source")); err != nil {
 				return nil, fmt.Errorf("read %s: %w", pinned.Path, err)
 			}
 		}
@@ -77,17 +94,16 @@ func (h Handler) pin(ctx context.Context, j *job.Job, place task.Place) ([]load.
 }
 
 // admit holds an API caller's file to the limit, and tells a request that waits whether the job is small.
-func (h Handler) admit(ctx context.Context, j *job.Job, file load.File) error {
+func (h Handler) admit(ctx context.Context, jobID string, file load.File, large *atomic.Bool) error {
 	switch {
 	case !file.Place.Guarded:
 		return nil
-	case file.Size > h.MaxBytes:
+	case file.Size > h.MaxBytes && file.Place.Scheme() != "s3": // What is already in a bucket is not copied.
 		return fmt.Errorf("%s: %w", file.Name, filestore.ErrTooLarge)
-	case file.Size <= j.Bytes:
+	case file.Size <= job.SmallBytes || !large.CompareAndSwap(false, true):
 		return nil
 	}
-	j.Bytes = file.Size
-	_, err := h.Jobs.Update(ctx, j.ID, func(j *job.Job) error { j.Bytes = max(j.Bytes, file.Size); return nil })
+	_, err := h.Jobs.Update(ctx, jobID, func(j *job.Job) error { j.Bytes = max(j.Bytes, file.Size); return nil })
 	return err
 }
 

@@ -71,6 +71,7 @@ func (h Handler) parse(ctx context.Context, manifest *load.Manifest, file *load.
 	if err := cmp.Or(text.Close(), err); err != nil {
 		return nil, err
 	}
+	report.Rejected = report.Rows.Rejected
 	report.Parts, report.Rejects, err = out.commit()
 	return report, err
 }

@@ -29,6 +29,9 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	if len(state.Results) != len(plan.Page) {
 		return state, fmt.Errorf("%d chunks were parsed, but %d were planned", len(state.Results), len(plan.Page))
 	}
+	if len(plan.Page) == 0 && plan.Surveyed { // Write only wanted more time.
+		return flow.State{Job: state.Job, Plan: state.Plan, Items: []flow.Item{}}, nil
+	}
 	for i, key := range state.Results {
 		report, err := filestore.ReadJSON[load.Report](ctx, h.Work, key)
 		if err != nil {

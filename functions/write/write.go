@@ -25,12 +25,13 @@ const (
 	maxRefusals = 100_000
 )
 
-var errStopped = errors.New("the job was stopped before it wrote anything")
+var errStopped = errors.New("the job was stopped")
 
 // Handler is the step.
 type Handler struct{ *load.Env }
 
 // Handle asks to go again if the table has changed, or has refused rows: only parsing knows their lines and text.
+// It also does so between files, when its deadline draws near.
 func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, error) {
 	plan, err := h.ReadPlan(ctx, state)
 	if err != nil {
@@ -46,6 +47,10 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 			err = markRefused(plan, refused.Rows)
 		} else if errors.Is(err, target.ErrTableChanged) && plan.Replans < maxReplans {
 			err = h.replan(ctx, plan)
+		} else if errors.Is(err, errTimeToYield) {
+			state, err = h.Advance(ctx, plan)
+			state.Again = true
+			return state, err
 		} else {
 			return flow.State{Job: state.Job, Items: []flow.Item{}}, err
 		}
@@ -58,22 +63,26 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	}
 }
 
-func (h Handler) describeLoad(plan *load.Plan) target.Load {
+func (h Handler) describeLoad(plan *load.Plan, chunks []load.Chunk) target.Load {
 	l := target.Load{
 		Claim: plan.Claim(), Planned: plan.Target.Table, Table: plan.Binding.Table, Columns: plan.Binding.Columns(),
-		Key: plan.Binding.Key, Options: plan.Task.Write, Rejected: plan.Survey.Rows.Rejected,
+		Key: plan.Binding.Key, Options: plan.Task.Write, Replaces: plan.Task.Replaces,
 		Tolerance: min(max(plan.Task.Read.MaxRejects-plan.Survey.Rows.Rejected, 0), maxRefusals),
 		Open: func(ctx context.Context, part target.Part) (io.ReadCloser, error) {
 			return h.Work.Open(ctx, part.Key, 0)
 		},
 	}
-	for _, chunk := range plan.Chunks {
-		l.Parts = append(l.Parts, chunk.Parts...)
+	for _, chunk := range chunks {
+		l.Parts, l.Rejected = append(l.Parts, chunk.Parts...), l.Rejected+chunk.Rejected
 	}
 	return l
 }
 
 func record(j *job.Job, plan *load.Plan, findings job.Findings) {
+	if j.FilesWritten > 0 { // What the files so far have added stays.
+		findings.Created = j.Created
+		findings.Warnings = slices.Concat(findings.Warnings, slices.DeleteFunc(slices.Clone(j.Warnings), func(w string) bool { return slices.Contains(findings.Warnings, w) }))
+	}
 	if plan.Round >= j.Round {
 		j.Round, j.Findings = plan.Round, findings
 	}
@@ -88,29 +97,42 @@ func (h Handler) publish(ctx context.Context, plan *load.Plan) error {
 	if findings.Rejects, err = h.KeepRejects(ctx, plan); err != nil {
 		return err
 	}
-	// Whoever ends the job later needs nothing but its record and the ledger.
+	if plan.Task.Write.Commit == task.EachFile && len(plan.Files) > 0 {
+		return h.publishEach(ctx, plan, database, findings)
+	}
+	j, err := h.claim(ctx, plan, findings, func(*job.Job) (job.Claim, error) { return plan.Claim(), nil })
+	if err != nil || j.Status == job.Success {
+		return err
+	}
+	return h.commit(ctx, plan.Job, database, h.describeLoad(plan, plan.Chunks))
+}
+
+// claim comes before anything is sent, so whoever ends the job later needs only its record and the ledger.
+func (h Handler) claim(ctx context.Context, plan *load.Plan, findings job.Findings, choose func(*job.Job) (job.Claim, error)) (job.Job, error) {
 	j, err := h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
 		if j.Stopping {
 			return errStopped
 		}
-		j.Claim = new(plan.Claim())
+		claim, err := choose(j)
+		j.Claim = &claim
 		record(j, plan, findings)
-		return nil
-	})
-	switch {
-	case err != nil || j.Status == job.Success:
 		return err
-	case j.Status != job.Processing:
-		return errStopped
+	})
+	if err == nil && j.Status != job.Processing && j.Status != job.Success {
+		err = errStopped
 	}
-	receipt, err := database.Publish(ctx, h.describeLoad(plan))
+	return j, err
+}
+
+func (h Handler) commit(ctx context.Context, jobID string, database target.Target, l target.Load) error {
+	receipt, err := database.Publish(ctx, l)
 	if err != nil {
 		return err
 	}
 	if !receipt.Committed {
 		return errStopped
 	}
-	_, err = h.Follow(ctx, plan.Job, receipt)
+	_, err = h.Follow(ctx, jobID, l.Claim, receipt)
 	return err
 }
 
@@ -145,7 +167,7 @@ func (h Handler) askTarget(ctx context.Context, plan *load.Plan) error {
 		return err
 	}
 	const enoughToShow = 100
-	l := h.describeLoad(plan)
+	l := h.describeLoad(plan, plan.Chunks)
 	l.Tolerance = max(l.Tolerance, enoughToShow)
 	return database.Rehearse(ctx, l)
 }

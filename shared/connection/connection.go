@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,9 +18,20 @@ import (
 // DefaultLimit is how many of a server's jobs use one database at a time.
 const DefaultLimit = 2
 
+// Purpose is what a connection may be used for.
+type Purpose string
+
+// The purposes. The default is Both.
+const (
+	Source Purpose = "source"
+	Target Purpose = "target"
+	Both   Purpose = "both"
+)
+
 // Settings are what a user says of a connection.
 type Settings struct {
-	URL string `json:"url" yaml:"url" doc:"Replies leave out its user, password and query."`
+	URL     string  `json:"url" yaml:"url" doc:"Replies leave out its user, password and query."`
+	Purpose Purpose `json:"purpose,omitempty" yaml:"purpose,omitempty" enum:"source,target,both" doc:"Nothing is written to a source. The default is both."`
 	// MaxJobs and Hours bind the jobs that a server runs.
 	MaxJobs  int    `json:"max_jobs,omitempty" yaml:"max_jobs,omitempty" doc:"How many jobs may use it at a time. The default is 2."`
 	Hours    string `json:"hours,omitempty" yaml:"hours,omitempty" doc:"When jobs may start, such as 22:00-06:00."`
@@ -31,6 +43,9 @@ type Connection struct {
 	Name string `json:"name"`
 	Settings
 }
+
+// Limit is how many jobs may use the database at a time.
+func (s Settings) Limit() int { return cmp.Or(s.MaxJobs, DefaultLimit) }
 
 // Allows reports whether a job may start at the given time.
 func (s Settings) Allows(now time.Time) (bool, error) {
@@ -68,6 +83,9 @@ func (b Book) Save(ctx context.Context, name string, settings Settings) (*Connec
 	if settings.MaxJobs < 0 {
 		err = errors.New("max_jobs cannot be negative")
 	}
+	if !slices.Contains([]Purpose{"", Source, Target, Both}, settings.Purpose) {
+		err = errors.New("the purpose is source, target or both")
+	}
 	if err := cmp.Or(record.CheckName(name), err); err != nil {
 		return nil, record.Invalid(err)
 	}
@@ -85,6 +103,36 @@ func (b Book) Address(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	return b.secrets.Get(ctx, secretName(name))
+}
+
+// Target returns a connection that may be written to.
+func (b Book) Target(ctx context.Context, name string) (*Connection, error) {
+	c, err := b.Get(ctx, name)
+	if err == nil && c.Purpose == Source {
+		return nil, record.Conflict("connection %s is only a source; save it with --purpose both to write to it", name)
+	}
+	return c, err
+}
+
+// TargetAddress is [Book.Address] for a connection that is to be written to.
+func (b Book) TargetAddress(ctx context.Context, name string) (string, error) {
+	if _, err := b.Target(ctx, name); err != nil {
+		return "", err
+	}
+	return b.secrets.Get(ctx, secretName(name))
+}
+
+// Limits returns each connection's settings by its name.
+func (b Book) Limits(ctx context.Context) (map[string]Settings, error) {
+	connections, err := b.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	limits := map[string]Settings{}
+	for _, c := range connections {
+		limits[c.Name] = c.Settings
+	}
+	return limits, nil
 }
 
 // Remove deletes a connection and its credentials.

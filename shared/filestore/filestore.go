@@ -48,6 +48,11 @@ type Store interface {
 	Locate(key string) string
 }
 
+// Linker is a [Store] whose files can be fetched without credentials, for a while.
+type Linker interface {
+	Link(ctx context.Context, key string) (url string, err error)
+}
+
 // Writer is a file being written. Close discards it unless it was committed.
 type Writer interface {
 	io.WriteCloser

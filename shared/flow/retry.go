@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"time"
 )
 
@@ -22,6 +23,14 @@ func (e *TransientError) Unwrap() error { return e.Err }
 
 // Transient marks err as worth retrying.
 func Transient(err error) error { return &TransientError{Err: err} }
+
+// ByStatus marks an HTTP refusal as worth retrying, if its status says so.
+func ByStatus(status int, err error) error {
+	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
+		return Transient(err)
+	}
+	return err
+}
 
 // IsTransient reports whether err is worth retrying.
 func IsTransient(err error) bool {

@@ -32,6 +32,8 @@ type Source struct {
 	URL      string
 	Client   *http.Client
 	Patience time.Duration
+	// Whole has even a large file downloaded once, for a runtime whose later steps cannot reach the server.
+	Whole bool
 }
 
 // NewSource returns the source for a URL, with default settings.
@@ -51,7 +53,7 @@ func (s Source) Find(ctx context.Context) ([]filestore.File, error) {
 		file.Charset = params["charset"]
 	}
 	_, err = fmt.Sscanf(reply.Header.Get("Content-Range"), "bytes 0-0/%d", &file.Size)
-	if err == nil && file.Size >= rangedFrom {
+	if err == nil && file.Size >= rangedFrom && !s.Whole {
 		file.Version = version(reply)
 	}
 	file.Size = max(file.Size, reply.ContentLength)
@@ -121,11 +123,7 @@ func (s Source) get(ctx context.Context, header http.Header) (*http.Response, er
 		return reply, nil
 	}
 	defer body.Close()
-	err = fmt.Errorf("fetch %s: the server answered %s", task.Redact(s.URL), reply.Status)
-	if reply.StatusCode >= 500 || reply.StatusCode == http.StatusTooManyRequests || reply.StatusCode == http.StatusRequestTimeout {
-		err = flow.Transient(err)
-	}
-	return nil, err
+	return nil, flow.ByStatus(reply.StatusCode, fmt.Errorf("fetch %s: the server answered %s", task.Redact(s.URL), reply.Status))
 }
 
 // watchedBody gives up on a read that waits too long.

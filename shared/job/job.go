@@ -2,7 +2,9 @@
 package job
 
 import (
+	"cmp"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"time"
 
@@ -12,6 +14,9 @@ import (
 // FormatVersion is the version of the stored [Job].
 const FormatVersion = 1
 
+// SmallBytes is the size of the largest source for which a request waits.
+const SmallBytes = 5e6
+
 // Status is where a job stands. Every status but Processing is final.
 type Status string
 
@@ -20,6 +25,8 @@ const (
 	Processing Status = "PROCESSING"
 	Success    Status = "SUCCESS"
 	Fail       Status = "FAIL"
+	// Partial means that a job which commits file by file stopped after writing some.
+	Partial Status = "PARTIAL_SUCCESS"
 )
 
 // Counts says what became of the rows. On success, Read is the sum of the rest.
@@ -45,6 +52,8 @@ type Result struct {
 	Target   string `json:"target,omitempty"`
 	Table    string `json:"table"`
 	Counts
+	// FilesWritten counts the files so far, in order, of a job that commits each.
+	FilesWritten int `json:"files_written,omitempty"`
 	Findings
 	Error    *string   `json:"error" nullable:"true"`
 	Started  time.Time `json:"started_at,omitzero"`
@@ -120,7 +129,7 @@ type Job struct {
 	// Queued means that the job waits for a server, and outlives the process that runs it. Runs counts those.
 	Queued bool `json:"queued,omitempty"`
 	Runs   int  `json:"runs,omitempty"`
-	// Bytes is the size of an API caller's largest source, once it is known. TooLarge means that it is past the limit.
+	// Bytes is the size of a source of an API caller's that is not small. TooLarge means that it is past the limit.
 	Bytes    int64 `json:"bytes,omitempty"`
 	TooLarge bool  `json:"too_large,omitempty"`
 	// Stopping means that no step may claim the target any more.
@@ -134,6 +143,10 @@ type Claim struct {
 	Table          string `json:"table"`
 	LedgerSchema   string `json:"ledger_schema,omitempty"`
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
+	// In a job that commits file by file, File indexes one of Files, and Listing stands for their names.
+	File    int    `json:"file,omitempty"`
+	Files   int    `json:"files,omitempty"`
+	Listing string `json:"listing,omitempty"`
 }
 
 // NewID returns 80 random bits, in letters and digits that are safe in paths and SQL names.
@@ -150,6 +163,22 @@ func New(id string, t task.Task) Job {
 	return Job{Version: FormatVersion, Result: result, Task: t}
 }
 
+// Shown gives the rejects as the API's own address for them.
+func (j Job) Shown() Result {
+	if j.Rejects != "" {
+		j.Rejects = "/v1/jobs/" + j.ID + "/rejects"
+	}
+	return j.Result
+}
+
+// RetryKey is the idempotency key under which a retry passes over the files that the job has appended.
+func (j Job) RetryKey() string {
+	if w := j.Task.Write; j.Status == Partial && w.Mode != task.Truncate && !w.Updates() {
+		return cmp.Or(w.IdempotencyKey, j.ID)
+	}
+	return j.Task.Write.IdempotencyKey
+}
+
 // Stop records the first reason for which the job is to end.
 func (j *Job) Stop(reason string, cancelled bool) {
 	if !j.Stopping {
@@ -160,6 +189,12 @@ func (j *Job) Stop(reason string, cancelled bool) {
 // Succeed ends the job.
 func (j *Job) Succeed() {
 	j.Status, j.Percent, j.Error, j.Cancelled, j.Finished = Success, 100, nil, false, time.Now().UTC()
+}
+
+// EndPartly ends a job that has stopped after writing some of its files.
+func (j *Job) EndPartly(files int) {
+	j.Status, j.Finished = Partial, time.Now().UTC()
+	j.Error = new(fmt.Sprintf("only the first %d of %d files were written: %s", j.FilesWritten, files, *j.Error))
 }
 
 // Fail ends the job, whose error is already recorded.

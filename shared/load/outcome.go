@@ -1,17 +1,50 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 
 	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/target"
 )
 
-// Follow ends a job as the ledger's entry for it says.
-func (e *Env) Follow(ctx context.Context, jobID string, receipt target.Receipt) (job.Job, error) {
+// Claim locates the load's entry in the ledger.
+func (p *Plan) Claim() job.Claim {
+	return job.Claim{
+		Job: p.Job, Schema: p.Target.Name.Schema, Table: p.Target.Name.Table,
+		LedgerSchema: p.Task.Write.LedgerSchema, IdempotencyKey: p.Task.Write.IdempotencyKey,
+	}
+}
+
+// FileClaims gives each file an entry of its own. Their idempotency keys go by the files' names, so
+// a later job with this one's key, or its id for a key, passes over the files that this one wrote.
+func (p *Plan) FileClaims() []job.Claim {
+	claims, names, namesakes := make([]job.Claim, len(p.Files)), make([]string, len(p.Files)), map[string]int{}
+	for i, file := range p.Files {
+		names[i] = record.DerivedID(file.Name, strconv.Itoa(namesakes[file.Name]))
+		namesakes[file.Name]++
+	}
+	listing := record.DerivedID(names...)
+	for i := range claims {
+		c := p.Claim()
+		c.Job, c.IdempotencyKey = p.Job+"-"+strconv.Itoa(i+1), cmp.Or(c.IdempotencyKey, p.Job)+"/"+names[i]
+		c.File, c.Files, c.Listing = i, len(p.Files), listing
+		claims[i] = c
+	}
+	return claims
+}
+
+// Follow brings a job into line with the ledger's entry for one of its claims.
+func (e *Env) Follow(ctx context.Context, jobID string, claim job.Claim, receipt target.Receipt) (job.Job, error) {
 	return e.Jobs.Update(ctx, jobID, func(j *job.Job) error {
 		switch {
+		case claim.Files > 0:
+			followFile(j, claim, receipt)
+			return nil
 		case !receipt.Committed:
 			j.Fail()
 			return nil
@@ -24,4 +57,33 @@ func (e *Env) Follow(ctx context.Context, jobID string, receipt target.Receipt) 
 		j.Succeed()
 		return nil
 	})
+}
+
+func followFile(j *job.Job, claim job.Claim, receipt target.Receipt) {
+	if receipt.Committed && claim.File == j.FilesWritten {
+		c := receipt.Counts
+		if receipt.Job != claim.Job {
+			c = job.Counts{Read: c.Read, Skipped: c.Read}
+			receipt.Warnings = []string{"files that an earlier job wrote under the same name and idempotency key were passed over; their rows count as skipped"}
+		}
+		j.Inserted, j.Updated, j.Skipped, j.Rejected = j.Inserted+c.Inserted, j.Updated+c.Updated, j.Skipped+c.Skipped, j.Rejected+c.Rejected
+		j.FilesWritten++
+		for _, warning := range receipt.Warnings {
+			if len(j.Warnings) < 2*maxWarnings && !slices.Contains(j.Warnings, warning) {
+				j.Warnings = append(j.Warnings, warning)
+			}
+		}
+	}
+	switch {
+	case j.FilesWritten == claim.Files:
+		j.Succeed()
+	case !j.Stopping || *j.Claim != claim: // Only the latest claim can still be written.
+		return
+	case j.FilesWritten == 0:
+		j.Fail()
+		return
+	default:
+		j.EndPartly(claim.Files)
+	}
+	j.Read = j.Inserted + j.Updated + j.Skipped + j.Rejected
 }

@@ -169,11 +169,3 @@ func (p *Plan) Where(file int, line int64) string {
 	}
 	return fmt.Sprintf("%s, line %d", p.Files[file].Name, line)
 }
-
-// Claim locates the load's entry in the ledger.
-func (p *Plan) Claim() job.Claim {
-	return job.Claim{
-		Job: p.Job, Schema: p.Target.Name.Schema, Table: p.Target.Name.Table,
-		LedgerSchema: p.Task.Write.LedgerSchema, IdempotencyKey: p.Task.Write.IdempotencyKey,
-	}
-}

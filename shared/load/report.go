@@ -18,8 +18,9 @@ type Outline struct {
 	// Shaky means that some rows were malformed, as they are when a chunk starts in the wrong place.
 	Shaky bool          `json:"shaky,omitempty"`
 	Parts []target.Part `json:"parts,omitempty"`
-	// Rejects is the work file that holds a [Reject] on each line.
-	Rejects string `json:"rejects,omitempty"`
+	// Rejects is the work file that holds a [Reject] on each line, and Rejected counts those.
+	Rejects  string `json:"rejects,omitempty"`
+	Rejected int64  `json:"rejected,omitempty"`
 }
 
 // Report is what one attempt to parse a chunk saw. Its lines count from zero at the chunk's start.

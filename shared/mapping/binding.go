@@ -106,6 +106,9 @@ func Bind(t task.Task, inspection target.Inspection, sources []Source, evidence 
 	b.placeTheRest()
 	b.chooseKey()
 	b.makeFeeds()
+	if mark := t.Replaces; mark != nil && b.Table.Index(mark.Column) < 0 {
+		b.problem("replace_by names column %s, which must be spelt just as the table has it", mark.Column)
+	}
 	if most := inspection.Traits.MaxColumns; most > 0 && len(b.Table.Columns) > most {
 		b.problem("the table would have %d columns, and this database's limit is %d", len(b.Table.Columns), most)
 	}
@@ -125,7 +128,7 @@ func (b *binder) startTable() {
 	case b.target.Table != nil:
 		b.Table = *b.target.Table
 		b.Table.Columns = slices.Clone(b.Table.Columns)
-		if b.task.Action == task.Create {
+		if b.task.Action == task.Create || b.task.MustCreate {
 			b.problem("table %s already exists", b.target.Name)
 		} else if definition != nil {
 			b.compareDeclared(definition)

@@ -52,9 +52,15 @@ func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Ins
 	return target.Inspection{Name: name, Traits: traits}, nil
 }
 
+const usersSchema = `nspname !~ '^(pg_|information_schema$)' AND has_schema_privilege(n.oid, 'USAGE')`
+
+func (*engine) SchemasQuery() string {
+	return "SELECT nspname::text FROM pg_namespace n WHERE " + usersSchema + " ORDER BY 1"
+}
+
 func (*engine) TablesQuery() string {
 	return `SELECT nspname::text, relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^(pg_|information_schema$)' AND has_schema_privilege(n.oid, 'USAGE') ORDER BY 1, 2`
+		WHERE relkind IN ('r', 'p') AND NOT relispartition AND ` + usersSchema + " ORDER BY 1, 2"
 }
 
 func (e *engine) Texts(ctx context.Context, query string) ([][]*string, error) {

@@ -40,8 +40,14 @@ var (
 	scratchRow = regexp.MustCompile(`COPY ` + sqltarget.Scratch + `\D+(\d+)`)
 )
 
+// credentialsError has already been sorted by whoever holds the secret.
+type credentialsError struct{ error }
+
 // classify sorts an error into refused rows, passing trouble, and the rest.
 func classify(err error) error {
+	if unread, ok := errors.AsType[credentialsError](err); ok {
+		return unread.error
+	}
 	server, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case err == nil || errors.Is(err, context.Canceled):

@@ -3,10 +3,12 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/hoist-data/hoist/shared/postgres/pgurl"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -23,9 +25,6 @@ const (
 	maxConnections = 16
 )
 
-// strayAt matches a URL in which part of the password would be taken for the host or the database, and shown as such.
-var strayAt = regexp.MustCompile(`^[^:]*://[^?@/]*[@/][^?]*@`)
-
 type engine struct {
 	pool *pgxpool.Pool
 	// dialled is closed once the first connection is made, or has failed.
@@ -33,10 +32,17 @@ type engine struct {
 	cancel  context.CancelFunc
 }
 
+// Credentials returns the user and password in a named secret, if they are meant for that server.
+// It is called for each new connection, so the secret can rotate.
+type Credentials func(ctx context.Context, secret, host string, port uint16) (user, password string, err error)
+
 // Open returns the target at a postgres:// URL.
-func Open(address string) (target.Target, error) {
+func Open(address string) (target.Target, error) { return Credentials(nil).Open(address) }
+
+// Open is [Open] for a URL that may name a secret.
+func (c Credentials) Open(address string) (target.Target, error) {
 	config, err := pgxpool.ParseConfig(address)
-	if err != nil || strayAt.MatchString(address) {
+	if err != nil || pgurl.StrayAt.MatchString(address) {
 		// The parser's own message can quote the password.
 		return nil, fmt.Errorf("%s is not a valid PostgreSQL URL: check its port and options, and percent-encode @ : / ? and # in the user and password", task.Redact(address))
 	}
@@ -44,6 +50,18 @@ func Open(address string) (target.Target, error) {
 		config.MaxConns = maxConnections
 	}
 	conn := config.ConnConfig
+	if secret, named := conn.RuntimeParams[pgurl.SecretOption]; named {
+		if c == nil {
+			return nil, errors.New("only a stack on AWS takes the URL option secret; give a user and password")
+		}
+		delete(conn.RuntimeParams, pgurl.SecretOption)
+		config.BeforeConnect = func(ctx context.Context, conn *pgx.ConnConfig) (err error) {
+			if conn.User, conn.Password, err = c(ctx, secret, conn.Host, conn.Port); err != nil {
+				return credentialsError{err}
+			}
+			return nil
+		}
+	}
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = connectTimeout
 	}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hoist-data/hoist/shared/postgres/pgurl"
+
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hoist-data/hoist/shared/flow"
@@ -311,7 +313,7 @@ func TestAConfinedURLTakesNoCredentialsFromTheMachine(t *testing.T) {
 	t.Setenv("PGPASSWORD", "the operator's")
 	t.Setenv("PGSSLCERT", "missing.crt")
 	t.Setenv("PGSSLKEY", "missing.key")
-	confined, err := postgres.Confine("postgres://u@127.0.0.1/db?sslmode=require&options=-c%20a%3Db")
+	confined, err := pgurl.Confine("postgres://u@127.0.0.1/db?sslmode=require&options=-c%20a%3Db")
 	if err != nil {
 		t.Fatal(err)
 	}

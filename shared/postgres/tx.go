@@ -20,6 +20,12 @@ import (
 // begin leaves the zone and the date style alone, since the table's defaults and triggers go by them.
 const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off; SET LOCAL idle_in_transaction_session_timeout = '5min'"
 
+// A COPY that waits for rows is neither idle nor open to a statement timeout.
+const probeClient = "SET LOCAL tcp_keepalives_idle = 30; SET LOCAL tcp_keepalives_interval = 10; SET LOCAL tcp_keepalives_count = 6"
+
+// deadlineGrace lets a live client be the first to give up, as it knows why.
+const deadlineGrace = 5 * time.Second
+
 // A load that waits for a table's lock makes everyone behind it wait too, so it gives up in the end.
 const tableLockTimeout = "2min"
 
@@ -32,7 +38,12 @@ type transaction struct {
 }
 
 func (e *engine) Begin(ctx context.Context) (sqltarget.Tx, error) {
-	tx, err := e.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
+	query := begin
+	// A process with a deadline may be frozen or vanish without closing its socket, so the server keeps the time too.
+	if deadline, ok := ctx.Deadline(); ok {
+		query += fmt.Sprintf("; SET LOCAL statement_timeout = %d; %s", max(time.Until(deadline)+deadlineGrace, 1).Milliseconds()+1, probeClient)
+	}
+	tx, err := e.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: query})
 	if err != nil {
 		return nil, classify(err)
 	}
@@ -95,7 +106,7 @@ func (t *transaction) ensure(ctx context.Context, name schema.TableName, exists 
 	return create()
 }
 
-func (t *transaction) ensureSchema(ctx context.Context, name string) error {
+func (t *transaction) EnsureSchema(ctx context.Context, name string) error {
 	var one int
 	return t.ensure(ctx, schema.TableName{Schema: name},
 		func() (bool, error) {
@@ -110,7 +121,7 @@ func (t *transaction) EnsureLedger(ctx context.Context, name schema.TableName, c
 		return found, err
 	}
 	return t.ensure(ctx, name, exists, func() error {
-		if err := t.ensureSchema(ctx, name.Schema); err != nil {
+		if err := t.EnsureSchema(ctx, name.Schema); err != nil {
 			return err
 		}
 		return t.run(ctx, "CREATE TABLE "+t.Name(name)+" "+columns)
@@ -146,7 +157,7 @@ func (t *transaction) Create(ctx context.Context, table schema.Table) error {
 }
 
 func (t *transaction) createBare(ctx context.Context, name schema.TableName, columns []schema.Column) error {
-	if err := t.ensureSchema(ctx, name.Schema); err != nil {
+	if err := t.EnsureSchema(ctx, name.Schema); err != nil {
 		return err
 	}
 	return lostRace(t.run(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", t.Name(name), sqltarget.Join(columns, ", ", columnDefinition))))

@@ -127,6 +127,11 @@ type ConflictError struct{ Reason string }
 
 func (e *ConflictError) Error() string { return e.Reason }
 
+// Conflict words a [ConflictError].
+func Conflict(format string, args ...any) error {
+	return &ConflictError{Reason: fmt.Sprintf(format, args...)}
+}
+
 // InvalidError means that a request is wrong in itself.
 type InvalidError struct{ Err error }
 

@@ -25,6 +25,7 @@ type Definition struct {
 	Write    task.Writing  `json:"write,omitzero" yaml:"write,omitempty" required:"false"`
 	Schedule *Schedule     `json:"schedule,omitempty" yaml:"schedule,omitempty"`
 	Priority task.Priority `json:"priority,omitempty" yaml:"priority,omitempty" enum:"high,medium,low"`
+	Size     string        `json:"size,omitempty" yaml:"size,omitempty" doc:"One of the compute sizes that the stack was deployed with."`
 	Webhook  string        `json:"webhook,omitempty" yaml:"webhook,omitempty" doc:"Where each run's result is posted. Replies show only its host."`
 	Guarded  bool          `json:"guarded,omitempty" yaml:"-" readOnly:"true" doc:"The task was saved through the API, so its source must be public."`
 }
@@ -38,11 +39,14 @@ type Drop struct {
 	SkipExisting bool `json:"skip_existing,omitempty" yaml:"skip_existing,omitempty"`
 	// AddChanged has a task that appends load a changed file again. Otherwise such a file is held.
 	AddChanged bool `json:"add_changed,omitempty" yaml:"add_changed,omitempty"`
+	// ReplaceBy is a column that gets each row's file, so that a changed file can replace its own rows.
+	ReplaceBy string `json:"replace_by,omitempty" yaml:"replace_by,omitempty"`
 }
 
-// Wants reports whether a file of this name is one to load, and not one that a program is still writing.
-func (d Drop) Wants(name string) bool {
-	temporary := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~") || strings.HasSuffix(name, "~") ||
+// Wants reports whether a file in the folder is one to load, and not one that a program is still writing.
+func (d Drop) Wants(file string) bool {
+	name := path.Base(file)
+	temporary := strings.Contains("/"+file, "/.") || strings.Contains("/"+file, "/_temporary/") || strings.HasPrefix(name, "~") || strings.HasSuffix(name, "~") ||
 		slices.Contains([]string{".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", ".download"}, strings.ToLower(path.Ext(name)))
 	matches, _ := path.Match(strings.ToLower(cmp.Or(d.Pattern, "*")), strings.ToLower(name))
 	return matches && !temporary
@@ -56,6 +60,10 @@ type Task struct {
 	ID      string    `json:"id"`
 	Paused  bool      `json:"paused"`
 	NextRun time.Time `json:"next_run,omitzero" required:"false"`
+	// PlainSource means that the source holds no secret, so none is stored for it.
+	PlainSource bool `json:"plain_source,omitempty"`
+	// Swept is when a stack last looked for files whose events were lost.
+	Swept time.Time `json:"swept_at,omitzero" required:"false"`
 	// LatestJob is set before that job is stored, so it may name none.
 	LatestJob string `json:"latest_job,omitempty"`
 	// Problem is why the task could not start its latest run, or read its folder.
@@ -68,7 +76,7 @@ type Task struct {
 func (d Definition) Load(source task.Place) task.Task {
 	return task.Task{
 		Action: task.Load, Sources: []task.Place{source}, Target: task.Place{Connection: d.To},
-		Table: d.Table, Read: d.Read, Write: d.Write, Priority: d.Priority,
+		Table: d.Table, Read: d.Read, Write: d.Write, Priority: d.Priority, Size: d.Size,
 	}
 }
 
@@ -102,6 +110,8 @@ func (d Definition) Validate() error {
 		return errors.New("a drop folder takes no schedule")
 	case d.Drop != nil && d.Drop.Folder == "":
 		return errors.New("name the drop's folder")
+	case d.Drop != nil && d.Drop.ReplaceBy != "" && (d.Drop.AddChanged || d.Overwrites()):
+		return errors.New("replace_by is for a task that appends, and excludes add_changed")
 	case record.CheckName(d.To) != nil:
 		return errors.New("to must name a connection, which hoist connections add saves")
 	case d.Webhook != "" && HostOf(d.Webhook) == "":
@@ -122,34 +132,4 @@ func (d Definition) Validate() error {
 		}
 	}
 	return d.Load(task.Place{Address: d.Source}).Validate()
-}
-
-// FileStatus is what became of a dropped file.
-type FileStatus string
-
-// The statuses. A started file's job says the rest.
-const (
-	Waiting FileStatus = "waiting"
-	Started FileStatus = "started"
-	// Held means that the file changed after it was appended, so loading it again would double its rows.
-	Held    FileStatus = "held"
-	Skipped FileStatus = "skipped"
-)
-
-// File is the record of a dropped file, which lasts as long as the file does.
-type File struct {
-	// Path is relative to the folder.
-	Path    string     `json:"path"`
-	Version string     `json:"version"`
-	Arrived time.Time  `json:"arrived_at"`
-	Status  FileStatus `json:"status" enum:"waiting,started,held,skipped"`
-	Job     string     `json:"job,omitempty"`
-	// Identity and Gone let a file be known again after it has moved.
-	Identity uint64    `json:"identity,omitempty"`
-	Gone     time.Time `json:"gone_at,omitzero" required:"false"`
-}
-
-// Files returns the records of the task's dropped files.
-func (t *Task) Files(store record.Store) record.Table[File] {
-	return record.Table[File]{Store: store, Kind: "file of " + t.ID}
 }

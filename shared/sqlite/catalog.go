@@ -36,6 +36,8 @@ func (e *engine) Inspect(ctx context.Context, name schema.TableName) (target.Ins
 	return found, err
 }
 
+func (*engine) SchemasQuery() string { return "SELECT '' WHERE false" }
+
 func (*engine) TablesQuery() string {
 	return `SELECT '', name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name`
 }

@@ -58,6 +58,10 @@ func (t *transaction) Commit(ctx context.Context) error { return t.run(ctx, "COM
 
 func (t *transaction) Close() { _ = t.conn.Close() }
 
+func (*transaction) EnsureSchema(context.Context, string) error {
+	return errors.New("a SQLite file has no schemas")
+}
+
 func (t *transaction) EnsureLedger(ctx context.Context, name schema.TableName, columns string) error {
 	return t.run(ctx, "CREATE TABLE IF NOT EXISTS "+t.Name(name)+" "+columns)
 }

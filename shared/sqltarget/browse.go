@@ -8,6 +8,28 @@ import (
 	"github.com/hoist-data/hoist/shared/schema"
 )
 
+// Schemas implements [target.Target].
+func (t *Target) Schemas(ctx context.Context) (names []string, err error) {
+	rows, err := t.Texts(ctx, t.SchemasQuery())
+	for _, row := range rows {
+		names = append(names, *row[0])
+	}
+	return names, err
+}
+
+// CreateSchema implements [target.Target].
+func (t *Target) CreateSchema(ctx context.Context, name string) error {
+	tx, err := t.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Close()
+	if err := tx.EnsureSchema(ctx, name); err != nil {
+		return err
+	}
+	return tx.Commit(ctx)
+}
+
 // Tables implements [target.Target].
 func (t *Target) Tables(ctx context.Context) (names []schema.TableName, err error) {
 	rows, err := t.Texts(ctx, t.TablesQuery())

@@ -22,7 +22,8 @@ type Engine interface {
 	Texts(ctx context.Context, query string) ([][]*string, error)
 	Close()
 
-	// TablesQuery selects the schema and name of each table.
+	// SchemasQuery selects the name of each schema, and TablesQuery the schema and name of each table.
+	SchemasQuery() string
 	TablesQuery() string
 	// Name spells a table's name for SQL.
 	Name(schema.TableName) string
@@ -48,6 +49,7 @@ type Tx interface {
 	// Close rolls back unless the transaction was committed.
 	Close()
 
+	EnsureSchema(ctx context.Context, name string) error
 	// EnsureLedger creates the ledger if it is missing.
 	EnsureLedger(ctx context.Context, name schema.TableName, columns string) error
 	// Lock keeps other loads and changes of shape away from the load's table, and describes it. Nil means no table.

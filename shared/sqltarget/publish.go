@@ -77,6 +77,10 @@ func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc
 	if err := lockAsPlanned(ctx, tx, load); err != nil {
 		return target.Receipt{}, err
 	}
+	replaced, err := t.deleteMarked(ctx, tx, load)
+	if err != nil {
+		return target.Receipt{}, err
+	}
 	counts, err := write(ctx, tx, load)
 	if err != nil {
 		return target.Receipt{}, err
@@ -84,6 +88,9 @@ func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc
 	warnings, err := tx.Finish(ctx, load)
 	if err != nil {
 		return target.Receipt{}, err
+	}
+	if replaced > 0 {
+		warnings = append(warnings, fmt.Sprintf("rows of the file's earlier version that were deleted: %d", replaced))
 	}
 	rows, _ := load.Size()
 	counts.Read, counts.Rejected, counts.Skipped = rows+load.Rejected, load.Rejected, rows-counts.Inserted-counts.Updated
@@ -109,6 +116,18 @@ func lockAsPlanned(ctx context.Context, tx Tx, load *target.Load) error {
 		return target.ErrTableChanged
 	}
 	return errors.Join(nowErr, plannedErr)
+}
+
+// deleteMarked removes the rows that the load replaces.
+func (t *Target) deleteMarked(ctx context.Context, tx Tx, load *target.Load) (int64, error) {
+	mark := load.Replaces
+	if mark == nil || load.Planned == nil || load.Planned.Index(mark.Column) < 0 {
+		return 0, nil
+	}
+	if load.Table.RowSecurity {
+		return 0, errors.New("row security may hide some of the file's earlier rows from this role, so it cannot replace them")
+	}
+	return tx.Exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s = $1", t.Name(load.Table.Name), Quote(mark.Column)), mark.Value)
 }
 
 // shape creates, widens or empties the table.

@@ -54,6 +54,9 @@ func (t *Target) screen(ctx context.Context, load *target.Load) error {
 	if err := lockAsPlanned(ctx, tx, load); err != nil {
 		return err
 	}
+	if _, err := t.deleteMarked(ctx, tx, load); err != nil {
+		return err
+	}
 	if err := shape(ctx, tx, load); err != nil {
 		return err
 	}

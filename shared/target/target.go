@@ -18,6 +18,10 @@ type Target interface {
 	// Inspect resolves a table's name and describes the table. It changes nothing.
 	Inspect(ctx context.Context, name schema.TableName) (Inspection, error)
 
+	// Schemas lists the users' schemas in name order, where the database has any.
+	Schemas(ctx context.Context) ([]string, error)
+	// CreateSchema does nothing if the schema exists.
+	CreateSchema(ctx context.Context, name string) error
 	// Tables lists the users' tables in name order.
 	Tables(ctx context.Context) ([]schema.TableName, error)
 	// Sample returns a few rows as text, with nil for NULL and long values cut.
@@ -77,6 +81,8 @@ type Load struct {
 	Columns []schema.Column
 	Key     []string
 	Options task.Writing
+	// Replaces marks the table's rows that are deleted first.
+	Replaces *task.Mark
 	// Parts holds the rows in source order.
 	Parts []Part
 	Open  func(context.Context, Part) (io.ReadCloser, error)

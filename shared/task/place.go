@@ -42,6 +42,9 @@ func Redact(address string) string {
 		return address
 	}
 	prefix, rest, _ := strings.Cut(address, "://")
+	if scheme == "s3" && bucketSyntax.MatchString(rest) { // A key can hold any character.
+		return address
+	}
 	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
 		before := rest[:at]
 		switch slash := strings.IndexAny(before, "/?#"); {
@@ -56,6 +59,8 @@ func Redact(address string) string {
 	}
 	return prefix + "://" + rest[strings.LastIndexByte(strings.SplitN(rest, "/", 2)[0], '@')+1:]
 }
+
+var bucketSyntax = regexp.MustCompile(`^[a-z0-9.-]+(/|$)`)
 
 // hostSyntax matches a host and port, with or without well-formed user information.
 var hostSyntax = regexp.MustCompile(`^([^@]*@)?(\[[^]]*\]|[^:@]*)(:\d+)?$`)

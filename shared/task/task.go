@@ -53,6 +53,21 @@ const (
 	IgnoreExtra ExtraColumns = "ignore"
 )
 
+// Commit is how much one transaction publishes.
+type Commit string
+
+// The ways to commit.
+const (
+	AllFiles Commit = "all"
+	EachFile Commit = "file"
+)
+
+// Mark is a value that tells one file's rows from the rest of a table.
+type Mark struct {
+	Column string `json:"column"`
+	Value  string `json:"value"`
+}
+
 // Task holds no secret, so it can be stored and logged.
 type Task struct {
 	Action  Action  `json:"action"`
@@ -64,8 +79,20 @@ type Task struct {
 	// Name is that of the saved task, if this is a run of one.
 	Name     string   `json:"name,omitempty"`
 	Priority Priority `json:"priority,omitempty"`
+	// Size names the compute size, where the runtime has several.
+	Size string `json:"size,omitempty"`
+	// MustCreate means that a table which exists fails the load.
+	MustCreate bool `json:"must_create,omitempty"`
+	// Replaces is set by [Task.Replace].
+	Replaces *Mark `json:"replaces,omitempty"`
 	// Fingerprint stands for the request, where that had an idempotency key.
 	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// Replace has the load mark its rows, and delete those that had the mark before.
+func (t *Task) Replace(mark Mark) {
+	t.Replaces = &mark
+	t.Write.Map = append(slices.Clip(t.Write.Map), mark.Column+"='"+strings.ReplaceAll(mark.Value, "'", "''")+"'")
 }
 
 // Priority orders the jobs that wait for a server.
@@ -95,6 +122,7 @@ type Writing struct {
 	AllowEmpty     bool         `json:"allow_empty,omitempty" yaml:"allow_empty,omitempty"`
 	DryRun         bool         `json:"dry_run,omitempty" yaml:"dry_run,omitempty"`
 	IdempotencyKey string       `json:"idempotency_key,omitempty" yaml:"idempotency_key,omitempty"`
+	Commit         Commit       `json:"commit,omitempty" yaml:"commit,omitempty"`
 	// LedgerSchema defaults to the table's own schema.
 	LedgerSchema string `json:"ledger_schema,omitempty" yaml:"ledger_schema,omitempty"`
 }
@@ -138,6 +166,7 @@ func (w Writing) validate() error {
 	}
 	return cmp.Or(
 		oneOf("--mode", w.Mode, Append, Truncate, Upsert),
+		oneOf("--commit", w.Commit, AllFiles, EachFile),
 		oneOf("--on-conflict", w.OnConflict, FailOnConflict, Skip, Replace),
 		oneOf("--extra-columns", w.ExtraColumns, FailOnExtra, AddExtra, IgnoreExtra))
 }

@@ -13,12 +13,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hoist-data/hoist/shared/catalog"
+
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/saved"
-	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/task"
 )
 
@@ -55,10 +56,7 @@ func send[Out any](request *http.Request, out *Out) error {
 	if reply.StatusCode >= 300 {
 		refusal := &Error{api.Problem{Status: reply.StatusCode, Detail: reply.Status}}
 		_ = json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&refusal.Problem) // A proxy's reply is not JSON.
-		if reply.StatusCode >= 500 {
-			return flow.Transient(refusal)
-		}
-		return refusal
+		return flow.ByStatus(reply.StatusCode, refusal)
 	}
 	if out == nil {
 		return nil
@@ -156,15 +154,20 @@ func (c Client) TestConnection(ctx context.Context, name string) (string, error)
 	return result.Problem, err
 }
 
-// Tables implements [api.Manager].
-func (c Client) Tables(ctx context.Context, connection string) ([]schema.TableName, error) {
-	list, err := ask[api.TableList](ctx, c, "GET /v1/catalog/{}", connection)
-	return list.Tables, err
+// Contents implements [api.Manager].
+func (c Client) Contents(ctx context.Context, connection string) (catalog.Contents, error) {
+	return ask[catalog.Contents](ctx, c, "GET /v1/catalog/{}", connection)
+}
+
+// CreateSchema implements [api.Manager].
+func (c Client) CreateSchema(ctx context.Context, connection, name string) error {
+	_, err := call[api.NewSchema](ctx, c, "POST /v1/catalog/"+url.PathEscape(connection), &api.NewSchema{Schema: name})
+	return err
 }
 
 // Table implements [api.Manager].
-func (c Client) Table(ctx context.Context, connection, table string) (api.Table, error) {
-	return ask[api.Table](ctx, c, "GET /v1/catalog/{}/"+url.PathEscape(table), connection)
+func (c Client) Table(ctx context.Context, connection, table string) (catalog.Table, error) {
+	return ask[catalog.Table](ctx, c, "GET /v1/catalog/{}/"+url.PathEscape(table), connection)
 }
 
 // Tasks implements [api.Manager].

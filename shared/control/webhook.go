@@ -1,4 +1,4 @@
-package localstack
+package control
 
 import (
 	"bytes"
@@ -10,7 +10,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/hoist-data/hoist/functions/api"
+	"github.com/hoist-data/hoist/shared/job"
+
 	"github.com/hoist-data/hoist/shared/fetchguard"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/record"
@@ -19,35 +20,34 @@ import (
 
 func webhookSecret(name string) string { return "webhooks/" + name }
 
-// announce posts an ended job's result to its task's webhook, and records in the task whether that
+// Announce posts an ended job's result to its task's webhook, and records in the task whether that
 // worked. It comes before the job's release, so a crash can repeat it but not lose it.
-func (s *Stack) announce(ctx context.Context, id string) error {
-	j, err := s.jobs.Get(ctx, id)
-	if err != nil || j.Task.Name == "" {
-		return err
+func (p *Plane) Announce(ctx context.Context, j job.Job) error {
+	if j.Task.Name == "" {
+		return nil
 	}
-	t, err := s.tasks.Get(ctx, j.Task.Name)
+	t, err := p.TaskTable().Get(ctx, j.Task.Name)
 	if errors.Is(err, record.ErrNotFound) || err == nil && t.Webhook == "" {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	address, err := s.lasting.Get(ctx, webhookSecret(t.Name))
+	address, err := p.Secrets.Get(ctx, webhookSecret(t.Name))
 	if err != nil {
 		return err
 	}
-	body, err := json.Marshal(api.Show(j))
+	body, err := json.Marshal(j.Shown())
 	if err != nil {
 		return err
 	}
 	client := *http.DefaultClient
 	if t.Guarded {
-		client = *s.guardedClient
+		client = *p.Guarded
 	}
 	// A redirect would turn the POST into a GET.
 	client.Timeout, client.CheckRedirect = 10*time.Second, func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	_, err = flow.Attempt(ctx, s.Load.Retry, func(ctx context.Context, body []byte) (struct{}, error) {
+	_, err = flow.Attempt(ctx, p.WebhookRetry, func(ctx context.Context, body []byte) (struct{}, error) {
 		return struct{}{}, post(ctx, &client, address, body)
 	}, body)
 	if ctx.Err() != nil {
@@ -55,9 +55,9 @@ func (s *Stack) announce(ctx context.Context, id string) error {
 	}
 	problem := ""
 	if err != nil {
-		problem = fmt.Sprintf("the webhook was not told of job %s: %s", id, err)
+		problem = fmt.Sprintf("the webhook was not told of job %s: %s", j.ID, err)
 	}
-	_, err = s.tasks.Replace(ctx, t.Name, func(t *saved.Task) (*saved.Task, error) {
+	_, err = p.TaskTable().Replace(ctx, t.Name, func(t *saved.Task) (*saved.Task, error) {
 		if t != nil {
 			t.WebhookProblem = problem
 		}
@@ -81,11 +81,8 @@ func post(ctx context.Context, client *http.Client, address string, body []byte)
 		return flow.Transient(withURL.Err)
 	}
 	defer reply.Body.Close()
-	switch err = fmt.Errorf("it answered %s", reply.Status); {
-	case reply.StatusCode < 300:
+	if reply.StatusCode < 300 {
 		return nil
-	case reply.StatusCode >= 500 || reply.StatusCode == http.StatusTooManyRequests:
-		return flow.Transient(err)
 	}
-	return err
+	return flow.ByStatus(reply.StatusCode, fmt.Errorf("it answered %s", reply.Status))
 }

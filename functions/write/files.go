@@ -1,0 +1,99 @@
+package write
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/load"
+	"github.com/hoist-data/hoist/shared/schema"
+	"github.com/hoist-data/hoist/shared/target"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// errTimeToYield means that the next file should have a new invocation's time.
+var errTimeToYield = errors.New("the step has used its share of time")
+
+// publishEach commits the files in order, from the first that the job's record lacks.
+func (h Handler) publishEach(ctx context.Context, plan *load.Plan, database target.Target, findings job.Findings) error {
+	started, claims, files := time.Now(), plan.FileClaims(), make([][]load.Chunk, len(plan.Files))
+	for _, chunk := range plan.Chunks {
+		files[chunk.File] = append(files[chunk.File], chunk)
+	}
+	whole := h.describeLoad(plan, plan.Chunks)
+	_, total := whole.Size()
+	meter := job.MeterOf(ctx)
+	meter.Begin(job.Writing, total)
+	ctx = job.WithMeter(ctx, oneStage{meter})
+	var next int
+	var rowsBefore int64
+	for {
+		j, err := h.claim(ctx, plan, findings, func(j *job.Job) (job.Claim, error) {
+			// A job that a server starts again lists its files anew.
+			if j.Claim != nil && j.Claim.Listing != claims[0].Listing {
+				return job.Claim{}, errors.New("the source's files changed while the job was interrupted")
+			}
+			return claims[j.FilesWritten], nil
+		})
+		if err != nil || j.Status == job.Success {
+			return err
+		}
+		for ; next < j.FilesWritten; next++ {
+			written := h.describeLoad(plan, files[next])
+			rows, bytes := written.Size()
+			rowsBefore += rows
+			meter.Advance(bytes)
+		}
+		if next > 0 {
+			if err := adopt(ctx, plan, database); err != nil {
+				return err
+			}
+		}
+		l := h.describeLoad(plan, files[next])
+		if l.Claim = *j.Claim; next > 0 && l.Options.Mode == task.Truncate {
+			l.Options.Mode = task.Append
+		}
+		err = h.commit(ctx, plan.Job, database, l)
+		if refused, ok := errors.AsType[*target.RefusedError](err); ok {
+			for i := range refused.Rows {
+				refused.Rows[i].Row += rowsBefore
+			}
+		}
+		if err != nil || next == len(files)-1 {
+			return err
+		}
+		rows, _ := l.Size()
+		next, rowsBefore = next+1, rowsBefore+rows
+		// So each file has at least two thirds of an invocation.
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*time.Since(started) {
+			return errTimeToYield
+		}
+	}
+}
+
+// adopt takes the table that an earlier file made or widened as the planned one, which spares parsing
+// the rest again. If it is not as expected, the next file finds the table changed, and plans anew.
+func adopt(ctx context.Context, plan *load.Plan, database target.Target) error {
+	plan.Task.MustCreate = false
+	if planned := plan.Target.Table; planned != nil && len(planned.Columns) == len(plan.Binding.Table.Columns) {
+		return nil
+	}
+	found, err := database.Inspect(ctx, plan.Target.Name)
+	if err == nil && found.Table != nil && found.Name == plan.Target.Name && slices.EqualFunc(found.Table.Columns, plan.Binding.Table.Columns, encodedAlike) {
+		plan.Target, plan.Binding.Table = found, *found.Table
+	}
+	return err
+}
+
+func encodedAlike(a, b schema.Column) bool {
+	a.Type.Bits, b.Type.Bits = a.Type.Bits%64, b.Type.Bits%64
+	return a.Name == b.Name && reflect.DeepEqual(a.Type, b.Type)
+}
+
+// oneStage keeps each file from starting the count again.
+type oneStage struct{ job.Meter }
+
+func (oneStage) Begin(job.Stage, int64) {}

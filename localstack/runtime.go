@@ -1,0 +1,56 @@
+package localstack
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/sqlite"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// CheckTarget implements [control.Runtime]. The address that it returns is the same from any working directory.
+func (s *Stack) CheckTarget(address string) (string, error) {
+	if (task.Place{Address: address}).Scheme() == "sqlite" && sqlite.Path(address) != "" {
+		path, err := filepath.Abs(sqlite.Path(address))
+		if err != nil {
+			return "", err
+		}
+		address = "sqlite:" + path
+	}
+	_, err := s.Env.Targets.Get(address)
+	return address, err
+}
+
+// CheckSize implements [control.Runtime]. One machine runs every size alike, so a task file suits both runtimes.
+func (*Stack) CheckSize(string) error { return nil }
+
+// CheckStore implements [api.Service].
+func (*Stack) CheckStore(string) error {
+	return errors.New("through the API, a source is an upload, or an http or https URL; the server's own files and drop folders are out of reach")
+}
+
+// JobUsing implements [control.Runtime].
+func (s *Stack) JobUsing(ctx context.Context, connection string) (string, error) {
+	running, err := os.ReadDir(runningFolder(s.home))
+	for _, entry := range running {
+		if j, _ := s.jobs.Get(ctx, entry.Name()); j.Status == job.Processing && j.Task.Target.Connection == connection {
+			return j.ID, nil
+		}
+	}
+	return "", err
+}
+
+// WithTask implements [control.Runtime], with one lock for all tasks.
+func (s *Stack) WithTask(ctx context.Context, _ string, do func(context.Context) error) error {
+	lock := flock.New(filepath.Join(s.home, "tasks.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return do(ctx)
+}

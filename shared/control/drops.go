@@ -1,0 +1,143 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/saved"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Folder is a task's drop folder. Its paths are relative, with forward slashes.
+type Folder interface {
+	// List returns the files that the drop wants. It fails rather than leave one out, since a file that is gone loses its record.
+	List(ctx context.Context, now time.Time) (map[string]saved.Sighting, error)
+	// Lacks reports whether there is certainly no such file, wanted or not.
+	Lacks(ctx context.Context, path string) bool
+	// Address names a file as a source.
+	Address(path string) string
+	// Is reports whether an address is another spelling of this folder.
+	Is(address string) bool
+}
+
+func (p *Plane) startDrop(ctx context.Context, t *saved.Task, folder Folder) error {
+	found, err := folder.List(ctx, time.Now())
+	if err != nil || !t.Drop.SkipExisting {
+		return record.Invalid(err)
+	}
+	return each(ctx, slices.Collect(maps.Keys(found)), func(ctx context.Context, _ int, path string) error {
+		file := &saved.File{Path: path, Status: saved.Skipped}
+		file.Note(found[path])
+		return t.Files(p.Records).Put(ctx, path, file)
+	})
+}
+
+// sweep needs the task's lock. It records the files that have become complete, and starts the one that has waited longest.
+func (p *Plane) sweep(ctx context.Context, t *saved.Task, now time.Time) error {
+	folder, err := p.Runtime.Folder(t)
+	if err != nil {
+		return err
+	}
+	found, err := folder.List(ctx, now)
+	if err != nil {
+		return err
+	}
+	var unreadable error
+	for path := range found {
+		if !utf8.ValidString(path) { // No record could name it.
+			unreadable = fmt.Errorf("the name %q is not UTF-8, so that file is not loaded; rename it", path)
+			delete(found, path)
+		}
+	}
+	if busy, err := p.Busy(ctx, t); busy || err != nil {
+		return cmp.Or(err, unreadable)
+	}
+	waiting, err := p.admitFiles(ctx, t, folder, found, now)
+	if err != nil || len(waiting) == 0 {
+		return cmp.Or(err, unreadable)
+	}
+	next := slices.MinFunc(waiting, func(a, b *saved.File) int {
+		return cmp.Or(a.Arrived.Compare(b.Arrived), found[a.Path].Modified.Compare(found[b.Path].Modified), strings.Compare(a.Path, b.Path))
+	})
+	// The job's id follows from the file, so even a lost record cannot have it appended twice. Where
+	// rows are overwritten, an earlier version that comes back must be loaded again.
+	arrival := ""
+	if t.Overwrites() || t.Drop.ReplaceBy != "" {
+		arrival = next.Arrived.Format(time.RFC3339Nano)
+	}
+	_, err = p.startFile(ctx, t, folder, next, record.DerivedID(t.ID, next.Path, next.Version, arrival))
+	return cmp.Or(err, unreadable)
+}
+
+// retryDrop needs the task's lock.
+func (p *Plane) retryDrop(ctx context.Context, t *saved.Task, failed job.Job) (job.Job, error) {
+	id := retryID(failed.ID)
+	files, err := p.DroppedFiles(ctx, t.Name)
+	at := slices.IndexFunc(files, func(file *saved.File) bool {
+		return file.Status == saved.Started && (file.Job == failed.ID || file.Job == id)
+	})
+	switch {
+	case err != nil:
+		return job.Job{}, err
+	case at < 0:
+		return job.Job{}, record.Conflict("the job's file has since been changed, removed or taken by another job")
+	case t.Overwrites() && t.LatestJob != failed.ID && t.LatestJob != id:
+		return job.Job{}, record.Conflict("a later file has arrived, whose rows this one could overwrite; drop it again if that is intended")
+	}
+	folder, err := p.Runtime.Folder(t)
+	if err := cmp.Or(err, p.checkIdle(ctx, t, id)); err != nil {
+		return job.Job{}, err
+	}
+	return p.startFile(ctx, t, folder, files[at], id)
+}
+
+// startFile names the job in the file's record first, so no job loads a file unrecorded.
+func (p *Plane) startFile(ctx context.Context, t *saved.Task, folder Folder, file *saved.File, id string) (job.Job, error) {
+	load := t.Load(task.Place{Address: folder.Address(file.Path), Version: file.Version})
+	if err := p.mark(ctx, t, file, folder.Address(file.Path)); err != nil {
+		return job.Job{}, err
+	}
+	if file.Mark != nil {
+		load.Replace(*file.Mark)
+	}
+	file.Job = id
+	if err := t.Files(p.Records).Put(ctx, file.Path, file); err != nil {
+		return job.Job{}, err
+	}
+	j, err := p.startRun(ctx, t, id, load)
+	if err != nil {
+		return j, err
+	}
+	file.Status = saved.Started
+	return j, t.Files(p.Records).Put(ctx, file.Path, file)
+}
+
+// mark gives a file the value by which its rows are replaced. A file that moves keeps its mark, so
+// another that comes under its old name needs a different one.
+func (p *Plane) mark(ctx context.Context, t *saved.Task, file *saved.File, address string) error {
+	if t.Drop.ReplaceBy == "" {
+		file.Mark = nil
+	}
+	if t.Drop.ReplaceBy == "" || file.Mark != nil && file.Mark.Column == t.Drop.ReplaceBy {
+		return nil
+	}
+	files, err := t.Files(p.Records).List(ctx)
+	if err != nil {
+		return err
+	}
+	file.Mark = &task.Mark{Column: t.Drop.ReplaceBy, Value: address}
+	if slices.ContainsFunc(files, func(other *saved.File) bool {
+		return other.Path != file.Path && other.Mark != nil && *other.Mark == *file.Mark
+	}) {
+		file.Mark.Value += "#" + job.NewID()
+	}
+	return nil
+}

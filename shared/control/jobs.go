@@ -1,0 +1,79 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/secret"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// Job returns one job.
+func (p *Plane) Job(ctx context.Context, id string) (job.Job, error) { return p.JobStore.Get(ctx, id) }
+
+// Jobs lists the newest first, starting after the given job.
+func (p *Plane) Jobs(ctx context.Context, after string, limit int) ([]job.Job, error) {
+	return p.JobStore.List(ctx, after, limit)
+}
+
+// Prepare makes a task safe to store, by moving its credentials to JobSecrets under the job's id. The
+// job gets its own copy of a connection's URL, so an edit of that cannot send it to another ledger.
+func (p *Plane) Prepare(ctx context.Context, id string, t task.Task) (_ task.Task, err error) {
+	if err := p.Runtime.CheckSize(t.Size); err != nil {
+		return t, record.Invalid(err)
+	}
+	if t.Target.Connection != "" {
+		if t.Target.Address, err = p.Book().TargetAddress(ctx, t.Target.Connection); err != nil {
+			return t, err
+		}
+	}
+	if t.Action != task.Infer {
+		if t.Target.Address, err = p.Runtime.CheckTarget(t.Target.Address); err != nil {
+			return t, record.Invalid(err)
+		}
+	}
+	// Two requests can race for one id, and the loser must not replace the winner's secrets.
+	attempt := "-" + job.NewID()
+	if t.Target, err = secret.Hide(ctx, p.JobSecrets, id+"/target"+attempt, t.Target); err != nil {
+		return t, err
+	}
+	sources := make([]task.Place, len(t.Sources))
+	err = each(ctx, t.Sources, func(ctx context.Context, i int, source task.Place) (err error) {
+		sources[i], err = secret.Hide(ctx, p.JobSecrets, id+"/source-"+strconv.Itoa(i)+attempt, source)
+		return err
+	})
+	t.Sources = sources
+	return t, err
+}
+
+func retryID(id string) string { return record.DerivedID("retry", id) }
+
+// Retry queues a failed job's task again. Retrying one job twice gives the same new job.
+func (p *Plane) Retry(ctx context.Context, id string) (job.Job, error) {
+	if again, err := p.Job(ctx, retryID(id)); !errors.Is(err, record.ErrNotFound) {
+		return again, err
+	}
+	j, err := p.Job(ctx, id)
+	t := j.Task
+	switch {
+	case err != nil:
+		return j, err
+	case j.Status != job.Fail && j.Status != job.Partial:
+		return j, record.Conflict("only a job that has failed can be retried")
+	case !j.Queued:
+		return j, record.Conflict("the job was run by a command, whose files and folder may be gone; run that command again")
+	case t.Name != "":
+		return p.retryTask(ctx, j)
+	}
+	for _, place := range append([]task.Place{t.Target}, t.Sources...) {
+		if place.Secret != "" && place.Connection == "" {
+			return j, record.Conflict("the job's credentials were deleted when it ended; send its request again")
+		}
+	}
+	t.Fingerprint, t.Write.IdempotencyKey = "", j.RetryKey()
+	t.MustCreate = t.MustCreate && j.Status == job.Fail
+	return p.Runtime.Start(ctx, retryID(id), t)
+}

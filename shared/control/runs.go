@@ -1,0 +1,100 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/saved"
+	"github.com/hoist-data/hoist/shared/task"
+)
+
+// RunTask queues a run now, unless one is under way.
+func (p *Plane) RunTask(ctx context.Context, name string) (j job.Job, err error) {
+	err = p.withTask(ctx, name, func(ctx context.Context, t *saved.Task) (err error) {
+		if t.Drop != nil {
+			return record.Conflict("a task with a drop folder runs when a file lands, while hoist serve or a stack is running")
+		}
+		j, err = p.runSource(ctx, t, job.NewID(), "")
+		return err
+	})
+	return j, err
+}
+
+func (p *Plane) runSource(ctx context.Context, t *saved.Task, id, idempotencyKey string) (_ job.Job, err error) {
+	source := task.Place{Address: t.Source, Guarded: t.Guarded}
+	if !t.PlainSource {
+		if source.Address, err = p.Secrets.Get(ctx, sourceSecret(t.Name)); err != nil {
+			return job.Job{}, err
+		}
+	}
+	load := t.Load(source)
+	load.Write.IdempotencyKey = idempotencyKey
+	return p.startRun(ctx, t, id, load)
+}
+
+// Busy reports whether the task has a job under way. It counts one that was never stored as none.
+func (p *Plane) Busy(ctx context.Context, t *saved.Task) (bool, error) {
+	latest, err := p.Job(ctx, t.LatestJob)
+	if errors.Is(err, record.ErrNotFound) {
+		return false, nil
+	}
+	return latest.Status == job.Processing, err
+}
+
+// checkIdle fails if the task has a job under way, other than the given one.
+func (p *Plane) checkIdle(ctx context.Context, t *saved.Task, id string) error {
+	busy, err := p.Busy(ctx, t)
+	if busy && t.LatestJob != id {
+		return record.Conflict("task %s is running, or waits for its turn, as job %[2]s; hoist jobs cancel %[2]s ends that", t.Name, t.LatestJob)
+	}
+	return err
+}
+
+// startRun needs the task's lock. Repeating it with one id starts one job.
+func (p *Plane) startRun(ctx context.Context, t *saved.Task, id string, load task.Task) (job.Job, error) {
+	if err := p.checkIdle(ctx, t, id); err != nil {
+		return job.Job{}, err
+	}
+	if _, err := p.TaskTable().Update(ctx, t.Name, func(t *saved.Task) error { t.LatestJob = id; return nil }); err != nil {
+		return job.Job{}, err
+	}
+	load.Name = t.Name
+	return p.Runtime.Start(ctx, id, load)
+}
+
+// retryTask goes by the task as it is now, so that mending the task mends the retry.
+func (p *Plane) retryTask(ctx context.Context, failed job.Job) (j job.Job, err error) {
+	err = p.withTask(ctx, failed.Task.Name, func(ctx context.Context, t *saved.Task) (err error) {
+		switch key := failed.RetryKey(); {
+		case t.Drop != nil:
+			j, err = p.retryDrop(ctx, t, failed)
+		case failed.Task.Sources[0].Version != "":
+			err = record.Conflict("the task no longer has a drop folder")
+		case key != "" && (t.Write.Commit != task.EachFile || t.Overwrites()):
+			err = record.Conflict("the job wrote some of its files, and the task no longer appends file by file; run the task instead")
+		default:
+			j, err = p.runSource(ctx, t, retryID(failed.ID), key)
+		}
+		return err
+	})
+	return j, err
+}
+
+// runIfDue leaves a run due while the one before it goes on, so any number of missed runs make one.
+func (p *Plane) runIfDue(ctx context.Context, t *saved.Task, now time.Time) error {
+	if now.Before(t.NextRun) {
+		return nil
+	}
+	id := record.DerivedID(t.ID, t.NextRun.Format(time.RFC3339))
+	if busy, err := p.Busy(ctx, t); busy && t.LatestJob != id || err != nil {
+		return err
+	}
+	_, err := p.runSource(ctx, t, id, "")
+	if err == nil {
+		_, err = p.TaskTable().Update(ctx, t.Name, func(t *saved.Task) error { t.Reschedule(now); return nil })
+	}
+	return err
+}
