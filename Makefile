@@ -1,18 +1,29 @@
 export CGO_ENABLED ?= 0
+# One setting for every build lets them share the cache, which matters for the CDK.
+export GOFLAGS := $(GOFLAGS) -trimpath
 
 GOTESTSUM := gotest.tools/gotestsum@v1.13.0
+CDK := aws-cdk@2.1149.0
+# The CDK app is tested through its template, which spares compiling the CDK for the race detector.
+PACKAGES ?= $(shell go list ./... | grep -v /infra$$)
 TESTFLAGS ?=
 BENCHFLAGS ?=
 FUZZTIME ?= 1m
+SETTINGS ?=
+CDKFLAGS ?=
 
-.PHONY: build test lint bench fuzz
+.PHONY: build test test-aws lint bench bench-aws fuzz functions synth bootstrap deploy
 
 build:
-	go build -trimpath -o bin/hoist ./cmd/hoist
+	go build -o bin/hoist ./cmd/hoist
 
 # gotestsum ends by naming each test that was skipped, and why.
 test:
-	HOIST_TEST_POSTGRES_BIN="$$(.ci/find-postgres)" go run $(GOTESTSUM) --format pkgname -- -count=1 -timeout=20m $(TESTFLAGS) ./...
+	HOIST_TEST_POSTGRES_BIN="$$(.ci/find-postgres)" HOIST_TEST_AWS_TOOLS="$$(.ci/find-emulators)" \
+		go run $(GOTESTSUM) --format pkgname -- -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
+
+test-aws:
+	HOIST_TEST_NO_SKIP=1 $(MAKE) test PACKAGES='./localstack/awsrig ./shared/s3file ./shared/dynamostate ./shared/awssecret'
 
 lint:
 	go vet ./...
@@ -21,7 +32,33 @@ lint:
 bench: build
 	HOIST_TEST_POSTGRES_BIN="$$(.ci/find-postgres)" go run ./cmd/bench $(BENCHFLAGS)
 
+bench-aws:
+	HOIST_TEST_POSTGRES_BIN="$$(.ci/find-postgres)" HOIST_TEST_AWS_TOOLS="$$(.ci/find-emulators)" \
+		go test ./localstack/awsrig -run '^$$' -bench . -benchtime 30x
+
 fuzz:
 	go test ./shared/csv -run '^$$' -fuzz FuzzChunks -fuzztime $(FUZZTIME)
 	go test ./shared/cell -run '^$$' -fuzz FuzzShortcuts -fuzztime $(FUZZTIME)
 	go test ./shared/cell -run '^$$' -fuzz FuzzInference -fuzztime $(FUZZTIME)
+
+FUNCTIONS ?= build/functions
+FUNCTION_ARCH ?= $$(go run ./infra -settings '$(SETTINGS)' -print-architecture)
+
+functions:
+	arch=$(FUNCTION_ARCH) && for name in $(patsubst functions/%/lambda,%,$(wildcard functions/*/lambda)); do \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -buildvcs=false -tags lambda.norpc -ldflags '-s -w' \
+			-o "$(FUNCTIONS)/$$name/bootstrap" ./functions/$$name/lambda || exit; \
+	done
+
+synth: functions
+	rm -rf build/cdk.out
+	go run ./infra -settings '$(SETTINGS)' -functions '$(FUNCTIONS)' -out build/cdk.out
+
+cdk = CDK_DISABLE_CLI_TELEMETRY=true npx --yes --no-update-notifier $(CDK) --app build/cdk.out --no-notices $(CDKFLAGS)
+
+bootstrap: synth
+	$(cdk) bootstrap
+
+deploy: synth
+	$(cdk) deploy --outputs-file build/outputs.json
+	node -p 'JSON.stringify({Parameters: {HOIST_DEPLOYMENT: Object.values(require("./build/outputs.json"))[0].Deployment}})' >build/sam-env.json

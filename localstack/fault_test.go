@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hoist-data/hoist/shared/connection"
+
 	"github.com/hoist-data/hoist/functions/infer"
 	"github.com/hoist-data/hoist/functions/write"
 	"github.com/hoist-data/hoist/shared/flow"
@@ -143,6 +145,28 @@ func TestEveryStepRepeatedAndDuplicated(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAJobEndsOnceItsConnectionHasTheNewLogin(t *testing.T) {
+	db, s := targettest.Postgres(t), openStack(t)
+	as := func(user string) connection.Settings {
+		return connection.Settings{URL: strings.Replace(db.Address, "postgres@", user+"@", 1)}
+	}
+	must(s.SaveConnection(t.Context(), "db", as("retired")))
+	j := must(s.Start(t.Context(), "stuck", task.Task{Target: task.Place{Connection: "db"}}))
+	must(s.jobs.Update(t.Context(), j.ID, func(j *job.Job) error {
+		j.Claim = &job.Claim{Job: j.ID, Schema: "public", Table: "t"}
+		j.Stop("the login was refused", false)
+		return nil
+	}))
+	if s.Reap(t.Context()) == nil {
+		t.Fatal("the job ended without its ledger")
+	}
+	must(s.SaveConnection(t.Context(), "db", as("postgres")))
+	_ = s.Reap(t.Context())
+	if err := s.Reap(t.Context()); err != nil || must(s.Job(t.Context(), j.ID)).Status != job.Fail {
+		t.Errorf("the job has not ended: %v", err)
+	}
 }
 
 func TestTwoLoadsAtOnce(t *testing.T) {

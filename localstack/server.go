@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/hoist-data/hoist/shared/secret"
+
 	"github.com/gofrs/flock"
 
 	"github.com/hoist-data/hoist/functions/api"
@@ -38,10 +40,15 @@ type Server struct {
 	Now func() time.Time
 }
 
-// Token returns the home's own token. With create, it makes one if there is none.
-func (s *Stack) Token(ctx context.Context, create bool) (string, error) {
-	token, err := s.Secrets.Get(ctx, tokenSecret)
-	if errors.Is(err, fs.ErrNotExist) && create {
+// ReadToken returns the token that a server has made for a home.
+func ReadToken(ctx context.Context, home string) (string, error) {
+	return secret.Files{Store: secretsFolder(home)}.Get(ctx, tokenSecret)
+}
+
+// Token returns the home's own token, making one if there is none.
+func (s *Stack) Token(ctx context.Context) (string, error) {
+	token, err := ReadToken(ctx, s.home)
+	if errors.Is(err, fs.ErrNotExist) {
 		token = rand.Text()
 		err = s.Secrets.Put(ctx, tokenSecret, token)
 	}

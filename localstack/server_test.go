@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hoist-data/hoist/shared/upload/uploadtest"
+
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/functions/api/client"
 	"github.com/hoist-data/hoist/functions/write"
@@ -166,6 +168,20 @@ func TestALargeLoadIsPolled(t *testing.T) {
 	if j := s.ended(must(s.client.Jobs(t.Context(), "", 1))[0].ID); j.Inserted != 5500 || j.Percent != 100 {
 		t.Errorf("%s, %+v", explain(j), j.Counts)
 	}
+}
+
+func TestARequestNeedNotWait(t *testing.T) {
+	s := newSite(t, targettest.SQLite(t))
+	_, open := s.gate()
+	defer open()
+	s.server.Wait = time.Hour
+	s.serve().expect(202, "PROCESSING", "POST", "/v1/load?wait=false", loadOf(s.upload("n\n1\n"), ""))
+}
+
+func TestUploadsConform(t *testing.T) {
+	s := newSite(t, targettest.SQLite(t))
+	s.server.uploads.partSize = uploadtest.PartSize
+	uploadtest.Run(t, s.server.uploads, s.server.uploads.source, s.serve().client.Endpoint)
 }
 
 func TestAPartIsSignedSizedAndFinal(t *testing.T) {

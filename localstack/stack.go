@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/hoist-data/hoist/shared/s3file"
+
 	"github.com/hoist-data/hoist/shared/catalog"
 	"github.com/hoist-data/hoist/shared/control"
 
@@ -87,16 +89,16 @@ func open(ctx context.Context, home string, targets *target.Pool) (*Stack, error
 	if err != nil {
 		return nil, err
 	}
-	secrets := folder.Store{Root: filepath.Join(home, "secrets")}
+	secrets := secretsFolder(home)
 	lasting := secret.Files{Store: folder.Store{Root: secrets.Root, Durable: true}}
-	uploads := &uploads{records: record.Table[upload.Upload]{Store: jobs, Kind: "upload"}, root: filepath.Join(home, "uploads"), partSize: uploadPartSize}
+	uploads := &uploads{records: record.Table[upload.Upload]{Store: jobs, Kind: "upload"}, root: filepath.Join(home, "uploads"), partSize: upload.PartSize}
 	env := &load.Env{
 		Jobs:    jobs,
 		Secrets: secret.Files{Store: secrets},
 		Work:    folder.Store{Root: filepath.Join(home, "work")},
 		Rejects: folder.Store{Root: filepath.Join(home, "rejects"), Durable: true},
 		Sources: map[string]func(string) filestore.Source{
-			"": folder.NewSource, "http": httpfile.NewSource, "https": httpfile.NewSource, upload.Scheme: uploads.source,
+			"": folder.NewSource, "http": httpfile.NewSource, "https": httpfile.NewSource, upload.Scheme: uploads.source, s3file.Scheme: s3file.UsersSources(),
 		},
 		MaxBytes: api.DefaultMaxBytes,
 		Targets:  targets,
@@ -117,6 +119,10 @@ func open(ctx context.Context, home string, targets *target.Pool) (*Stack, error
 	s.Browser = catalog.Browser{Saved: s.Book(), Targets: targets}
 	s.guard(fetchguard.New(nil))
 	return s, nil
+}
+
+func secretsFolder(home string) folder.Store {
+	return folder.Store{Root: filepath.Join(home, "secrets")}
 }
 
 func (s *Stack) guard(guard fetchguard.Guard) {

@@ -16,16 +16,8 @@ import (
 	"time"
 
 	"github.com/hoist-data/hoist/shared/filestore"
-	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/upload"
-)
-
-const (
-	uploadPartSize = 64 << 20
-	urlLifetime    = time.Hour
-	// uploadLifetime leaves time to resume an upload, and to retry its job.
-	uploadLifetime = 3 * 24 * time.Hour
 )
 
 // uploads keeps each upload's parts as files in a folder of its own.
@@ -49,12 +41,11 @@ func (u *uploads) sign(id string, offset, expires int64) string {
 
 // Begin implements [upload.Store].
 func (u *uploads) Begin(ctx context.Context, name string, size int64) (upload.Upload, error) {
-	id := job.NewID()
-	begun := &upload.Upload{ID: id, Name: name, Size: size, Expires: time.Now().Add(uploadLifetime).UTC(), Source: upload.Scheme + "://" + id}
-	if err := u.records.Put(ctx, id, begun); err != nil {
+	begun := upload.New(name, size)
+	if err := u.records.Put(ctx, begun.ID, &begun); err != nil {
 		return upload.Upload{}, err
 	}
-	return u.Resume(ctx, id)
+	return u.Resume(ctx, begun.ID)
 }
 
 // Resume implements [upload.Store].
@@ -64,7 +55,7 @@ func (u *uploads) Resume(ctx context.Context, id string) (upload.Upload, error) 
 		return upload.Upload{}, err
 	}
 	found.Missing = []upload.Part{}
-	expires := time.Now().Add(urlLifetime).Unix()
+	expires := time.Now().Add(upload.URLLifetime).Unix()
 	for offset := int64(0); offset < found.Size; offset += u.partSize {
 		if _, err := os.Stat(u.partPath(id, offset)); err != nil {
 			found.Missing = append(found.Missing, upload.Part{

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/hoist-data/hoist/shared/awsconfig"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hoist-data/hoist/functions/api"
@@ -72,9 +74,9 @@ func home() (string, error) {
 // withBackend calls use, whose errors are not ones of usage. targets are those that it will need.
 func (c *cli) withBackend(ctx context.Context, use func(backend) error, targets ...string) error {
 	if c.endpoint != "" {
-		token, err := c.token(ctx)
+		caller, err := c.client(ctx)
 		if err == nil {
-			err = use(remote{Client: client.Client{Endpoint: c.endpoint, Token: token}, c: c})
+			err = use(remote{Client: caller, c: c})
 		}
 		return asFailure(err)
 	}
@@ -118,21 +120,29 @@ func asFailure(err error) error {
 	return err
 }
 
-// token is HOIST_TOKEN or, for a server on this machine only, the one that hoist serve made.
-func (c *cli) token(ctx context.Context) (token string, err error) {
+// client sends HOIST_TOKEN. Without one, it signs with the user's AWS credentials for a stack or,
+// for a server on this machine only, sends the token that hoist serve made.
+func (c *cli) client(ctx context.Context) (client.Client, error) {
+	caller := client.Client{Endpoint: c.endpoint, Token: os.Getenv("HOIST_TOKEN")}
 	endpoint, err := url.Parse(c.endpoint)
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
-		return "", errors.New("--endpoint takes an http or https URL")
+		return caller, errors.New("--endpoint takes an http or https URL")
 	}
-	address, _ := netip.ParseAddr(endpoint.Hostname())
-	if token = os.Getenv("HOIST_TOKEN"); token == "" && (address.IsLoopback() || endpoint.Hostname() == "localhost") {
-		_ = c.withStack(ctx, func(stack *localstack.Stack) error {
-			token, err = stack.Token(ctx, false)
-			return err
-		})
+	if caller.Token != "" {
+		return caller, nil
 	}
-	if token == "" {
-		return "", errors.New("set HOIST_TOKEN to the server's token")
+	if caller.Region = client.GatewayRegion(endpoint.Hostname()); caller.Region != "" {
+		config, err := awsconfig.Load(ctx)
+		caller.Credentials = config.Credentials
+		return caller, err
 	}
-	return token, nil
+	if address, _ := netip.ParseAddr(endpoint.Hostname()); address.IsLoopback() || endpoint.Hostname() == "localhost" {
+		if dir, err := home(); err == nil {
+			caller.Token, _ = localstack.ReadToken(ctx, dir)
+		}
+	}
+	if caller.Token == "" {
+		return caller, errors.New("set HOIST_TOKEN to the server's token")
+	}
+	return caller, nil
 }

@@ -114,24 +114,29 @@ func TestEveryOptionIsInTheManual(t *testing.T) {
 
 func TestImportsPointOneWay(t *testing.T) {
 	const module = "github.com/hoist-data/hoist/"
-	layers := []string{"shared", "functions", "statemachines", "localstack", "cmd"}
-	connectors := []string{"github.com/jackc/", "modernc.org/", module + "shared/httpfile", module + "shared/folder"}
+	layers := []string{"shared", "functions", "statemachines", "infra", "localstack", "cmd"}
 	layer := func(path string) int {
 		return slices.Index(layers, strings.Split(strings.TrimPrefix(path, module), "/")[0])
 	}
+	// Under functions, only these binaries link each connector.
+	linkers := map[string][]string{
+		"github.com/jackc/": {"infer", "write", "finish", "browse"}, module + "shared/httpfile": {"intake", "infer", "parse"}, "modernc.org/": nil, module + "shared/folder": nil,
+	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
-	if err != nil || !strings.Contains(string(out), module+"functions/parse ") {
+	if err != nil || !strings.Contains(string(out), module+"functions/parse/lambda ") {
 		t.Fatalf("go list: %v", err)
 	}
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
+		function, isFunction := strings.CutPrefix(paths[0], module+"functions/")
 		for _, dependency := range paths[1:] {
-			if strings.HasPrefix(dependency, module) && layer(dependency) > layer(paths[0]) {
+			if strings.HasPrefix(dependency, module) && layer(dependency) > layer(paths[0]) || strings.Contains(dependency, "aws-cdk-go") && paths[0] != module+"infra" {
 				t.Errorf("%s imports %s", paths[0], dependency)
 			}
-			isConnector := slices.ContainsFunc(connectors, func(prefix string) bool { return strings.HasPrefix(dependency, prefix) })
-			if isConnector && strings.HasPrefix(paths[0], module+"functions/") {
-				t.Errorf("%s links the connector %s, which its runtime should pass in", paths[0], dependency)
+			for connector, names := range linkers {
+				if isFunction && strings.HasPrefix(dependency, connector) && !slices.ContainsFunc(names, func(name string) bool { return function == name+"/lambda" }) {
+					t.Errorf("%s links the connector %s", paths[0], dependency)
+				}
 			}
 		}
 	}

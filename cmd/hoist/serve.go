@@ -45,11 +45,11 @@ func (c *cli) serveCommand() *cobra.Command {
 		return c.withStack(ctx, func(stack *localstack.Stack) error {
 			server := &localstack.Server{
 				Stack: stack, Token: os.Getenv("HOIST_TOKEN"), MaxBytes: int64(min(maxBytes, math.MaxInt64/2)), Guard: fetchguard.New(allowed),
-				Log: slog.New(slog.NewTextHandler(c.stderr, nil)), Wait: 25 * time.Second, Now: time.Now,
+				Log: slog.New(slog.NewTextHandler(c.stderr, nil)), Wait: api.DefaultWait, Now: time.Now,
 			}
 			tokenIn := "HOIST_TOKEN"
 			if server.Token == "" {
-				if server.Token, err = stack.Token(ctx, true); err != nil {
+				if server.Token, err = stack.Token(ctx); err != nil {
 					return err
 				}
 				tokenIn = stack.TokenPath()

@@ -23,6 +23,12 @@ import (
 // DefaultMaxBytes caps an upload or a fetched URL.
 const DefaultMaxBytes = 50e9
 
+// DefaultWait fits within the 30 seconds that API Gateway allows.
+const DefaultWait = 25 * time.Second
+
+// Name is the function's name in a stack.
+const Name = "api"
+
 // Problem is the body of every refusal, after RFC 9457.
 type Problem = huma.ErrorModel
 

@@ -42,8 +42,9 @@ type NewUpload struct {
 
 type loadInput struct {
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"512" doc:"Repeating a request with its key returns the first one's job."`
-	Wait           bool   `query:"wait" default:"true" doc:"Whether to wait for a small job."`
-	Body           Request
+	// Wait has no default tag, which huma would also apply to false.
+	Wait string `query:"wait" enum:"true,false,1,0" doc:"Whether to wait for a small job. The default is true."`
+	Body Request
 }
 
 // jobReply has status 200 for a job that has ended, well or badly, 207 for one that wrote some of its files, and 202 for one to poll.
@@ -91,7 +92,7 @@ func (a *API) starter(base task.Task) func(context.Context, *loadInput) (*jobRep
 		if err == nil && (j.Task.Fingerprint != t.Fingerprint || j.Task.MustCreate != t.MustCreate) {
 			err = record.Invalid(errors.New("that Idempotency-Key was used for a different request"))
 		}
-		if err == nil && in.Wait && size <= job.SmallBytes {
+		if err == nil && in.Wait != "false" && in.Wait != "0" && size <= job.SmallBytes {
 			j, err = a.await(ctx, j, deadline)
 		}
 		if err == nil && j.TooLarge {

@@ -18,6 +18,12 @@ import (
 // DefaultLimit is how many of a server's jobs use one database at a time.
 const DefaultLimit = 2
 
+// Kind is that of the connections' records, and SecretFolder starts the names of their secrets.
+const (
+	Kind         = "connection"
+	SecretFolder = "connections/"
+)
+
 // Purpose is what a connection may be used for.
 type Purpose string
 
@@ -72,10 +78,10 @@ type Book struct {
 
 // NewBook keeps connections in the given stores.
 func NewBook(records record.Store, secrets secret.Store) Book {
-	return Book{Table: record.Table[Connection]{Store: records, Kind: "connection"}, secrets: secrets}
+	return Book{Table: record.Table[Connection]{Store: records, Kind: Kind}, secrets: secrets}
 }
 
-func secretName(name string) string { return "connections/" + name }
+func secretName(name string) string { return SecretFolder + name }
 
 // Save adds or replaces a connection.
 func (b Book) Save(ctx context.Context, name string, settings Settings) (*Connection, error) {

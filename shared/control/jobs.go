@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"net/url"
 	"strconv"
 
 	"github.com/hoist-data/hoist/shared/job"
@@ -47,6 +48,33 @@ func (p *Plane) Prepare(ctx context.Context, id string, t task.Task) (_ task.Tas
 	})
 	t.Sources = sources
 	return t, err
+}
+
+// RenewCredentials gives a job that could not be ended its connection's new user and password, if
+// nothing else in the URL has changed. Otherwise a changed password would keep it from ever ending.
+func (p *Plane) RenewCredentials(ctx context.Context, j job.Job) error {
+	place := j.Task.Target
+	if j.Status != job.Processing || j.Claim == nil || place.Connection == "" || place.Secret == "" {
+		return nil
+	}
+	current, err := p.Book().Address(ctx, place.Connection)
+	if err != nil {
+		return err
+	}
+	own, err := p.JobSecrets.Get(ctx, place.Secret)
+	if err != nil || own == current || withoutUser(own) != withoutUser(current) {
+		return err
+	}
+	return p.JobSecrets.Put(ctx, place.Secret, current)
+}
+
+func withoutUser(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return address
+	}
+	u.User = nil
+	return u.String()
 }
 
 func retryID(id string) string { return record.DerivedID("retry", id) }

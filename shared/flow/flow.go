@@ -9,7 +9,10 @@ import (
 )
 
 // PageSize bounds the items of one [ForEach].
-const PageSize = 1000
+const PageSize = 500
+
+// MaxCalls keeps an execution's history within its limit, even if every call is retried in every way.
+const MaxCalls = 560
 
 // State passes from step to step.
 type State struct {
@@ -21,6 +24,10 @@ type State struct {
 	Results []string `json:"results,omitempty"`
 	// Again has the enclosing Repeat go round once more.
 	Again bool `json:"again"`
+	// Calls counts a Step Functions execution's calls, with those for Items. Past [MaxCalls], a Repeat
+	// ends the execution, and names in Resume where the next one is to begin.
+	Calls  int    `json:"calls"`
+	Resume string `json:"resume,omitempty"`
 	// Failure is set only for the failure step.
 	Failure *Failure `json:"failure,omitempty"`
 }

@@ -25,8 +25,8 @@ func (p *Progress) Advance(bytes int64) { p.done.Add(bytes) }
 // Rows implements [Meter].
 func (p *Progress) Rows(read int64) { p.rows.Store(read) }
 
-// Total is the size of the stage under way.
-func (p *Progress) Total() int64 { return p.total.Load() }
+// Moved reports whether there is any progress to record.
+func (p *Progress) Moved() bool { return p.done.Load() > 0 || p.rows.Load() > 0 }
 
 // Record stores the progress so far, and reports whether the job is stopping. A missed update only makes the next one larger.
 func (p *Progress) Record(ctx context.Context, jobs Store, id string) (stopping bool) {

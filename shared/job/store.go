@@ -2,11 +2,30 @@ package job
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/hoist-data/hoist/shared/record"
 )
+
+// ErrExists means that a job's id is taken.
+var ErrExists = errors.New("there is already a job with that id")
+
+// Decode reads a stored job. Nil is a missing one.
+func Decode(document []byte) (j Job, err error) {
+	if document == nil {
+		return j, fmt.Errorf("job %w", record.ErrNotFound)
+	}
+	if err = json.Unmarshal(document, &j); err == nil && j.Version > FormatVersion {
+		err = fmt.Errorf("job %s was stored by a newer Hoist; upgrade to read it", j.ID)
+	}
+	return j, err
+}
 
 // Store keeps jobs. It is safe for concurrent use, also between processes.
 type Store interface {
-	// Create stores a new job.
+	// Create stores a new job, or returns [ErrExists].
 	Create(ctx context.Context, job Job) error
 	// Get returns [record.ErrNotFound] for an unknown id.
 	Get(ctx context.Context, id string) (Job, error)

@@ -35,7 +35,7 @@ func (e *Env) Source(ctx context.Context, place task.Place) (filestore.Source, e
 		open = e.Guarded
 	}
 	if !ok {
-		return nil, fmt.Errorf("%s is not a source that Hoist can read: give a path, a glob, an http or https URL, or -", place.Address)
+		return nil, fmt.Errorf("%s is not a source that Hoist can read: give a path, a glob, an http, https or s3 URL, or -", place.Address)
 	}
 	address, err := secret.Reveal(ctx, e.Secrets, place)
 	if err != nil {

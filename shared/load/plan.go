@@ -78,7 +78,8 @@ func (e *Env) ReadPlan(ctx context.Context, state flow.State) (*Plan, error) {
 }
 
 const (
-	// pageBytes bounds what is parsed before a bad row can stop the load.
+	// pageBytes bounds what is parsed before a bad row can stop the load. Later pages can be as
+	// large as all before them, so that a huge plan is not stored hundreds of times.
 	pageBytes = 4 << 30
 	// manifestChunks keeps small what each parse step has to read.
 	manifestChunks = 16
@@ -92,7 +93,7 @@ func (e *Env) Advance(ctx context.Context, p *Plan) (flow.State, error) {
 	for i, chunk := range p.Chunks {
 		size := p.Files[chunk.File].Weight(chunk.Range)
 		if total += size; chunk.Report == "" {
-			if len(p.Page) < flow.PageSize && waiting < pageBytes {
+			if len(p.Page) < flow.PageSize && waiting < max(pageBytes, total-size-waiting) {
 				p.Page = append(p.Page, i)
 			}
 			waiting += size

@@ -2,6 +2,7 @@
 package sqlitestate
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -9,7 +10,6 @@ import (
 	"fmt"
 
 	"github.com/hoist-data/hoist/shared/job"
-	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/sqlite"
 )
 
@@ -39,30 +39,27 @@ func (s *Store) Close() error { return s.db.Close() }
 // Create implements [job.Store].
 func (s *Store) Create(ctx context.Context, j job.Job) error {
 	document, err := json.Marshal(j)
-	if err == nil {
-		_, err = s.db.ExecContext(ctx, "INSERT INTO jobs (id, record) VALUES (?, ?)", j.ID, string(document))
+	if err != nil {
+		return err
 	}
-	return err
+	result, err := s.db.ExecContext(ctx, "INSERT INTO jobs (id, record) VALUES (?, ?) ON CONFLICT DO NOTHING", j.ID, string(document))
+	if err != nil {
+		return err
+	}
+	if inserted, err := result.RowsAffected(); inserted == 0 {
+		return cmp.Or(err, job.ErrExists)
+	}
+	return nil
 }
-
-var errNoJob = fmt.Errorf("job %w", record.ErrNotFound)
 
 const selectJob = "SELECT record FROM jobs WHERE id = ?"
 
-func scan(row interface{ Scan(...any) error }) (j job.Job, err error) {
+func scan(row interface{ Scan(...any) error }) (job.Job, error) {
 	var document []byte
-	if err := row.Scan(&document); errors.Is(err, sql.ErrNoRows) {
-		return j, errNoJob
-	} else if err != nil {
-		return j, err
+	if err := row.Scan(&document); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return job.Job{}, err
 	}
-	if err := json.Unmarshal(document, &j); err != nil {
-		return j, err
-	}
-	if j.Version > job.FormatVersion {
-		return j, fmt.Errorf("job %s was stored by a newer Hoist; upgrade to read it", j.ID)
-	}
-	return j, nil
+	return job.Decode(document)
 }
 
 // Get implements [job.Store].

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/hoist-data/hoist/shared/catalog"
 
 	"github.com/hoist-data/hoist/functions/api"
@@ -26,6 +28,9 @@ import (
 // Client implements [api.Manager]. Its jobs have only their results.
 type Client struct {
 	Endpoint, Token string
+	// Credentials, if set, sign each request for a stack in Region, in place of the token.
+	Credentials aws.CredentialsProvider
+	Region      string
 }
 
 // Error is a refusal by the server.
@@ -80,10 +85,12 @@ func call[Out, In any](ctx context.Context, c Client, pattern string, body *In, 
 	if err != nil {
 		return out, errors.New("--endpoint is not a valid URL")
 	}
-	request.Header.Set("Authorization", "Bearer "+c.Token)
 	request.Header.Set("Content-Type", "application/json")
 	if len(header) == 2 {
 		request.Header.Set(header[0], header[1])
+	}
+	if err := c.authorize(request, content.Bytes()); err != nil {
+		return out, err
 	}
 	if method == http.MethodDelete {
 		return out, send[Out](request, nil)

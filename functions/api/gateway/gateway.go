@@ -1,0 +1,36 @@
+// Package gateway serves an HTTP handler behind an API Gateway HTTP API.
+package gateway
+
+import (
+	"context"
+	"encoding/base64"
+	"io"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-lambda-go/lambdaurl"
+)
+
+// Handler takes payload format 2.0. It refuses a request that no authorizer has passed, in case a route is ever left open.
+func Handler(routes http.Handler) func(context.Context, events.APIGatewayV2HTTPRequest) (events.APIGatewayV2HTTPResponse, error) {
+	// A function URL's events have the same fields.
+	serve := lambdaurl.Wrap(routes)
+	return func(ctx context.Context, in events.APIGatewayV2HTTPRequest) (events.APIGatewayV2HTTPResponse, error) {
+		if caller := in.RequestContext.Authorizer; caller == nil || caller.IAM == nil && caller.JWT == nil {
+			return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusUnauthorized}, nil
+		}
+		request := &events.LambdaFunctionURLRequest{RawPath: in.RawPath, RawQueryString: in.RawQueryString, Headers: in.Headers, Body: in.Body, IsBase64Encoded: in.IsBase64Encoded}
+		request.RequestContext.DomainName, request.RequestContext.HTTP.Method = in.RequestContext.DomainName, in.RequestContext.HTTP.Method
+		reply, err := serve(ctx, request)
+		if err != nil {
+			return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusBadRequest}, nil //nolint:nilerr // The caller's URL is malformed.
+		}
+		body, err := io.ReadAll(reply.Body)
+		out := events.APIGatewayV2HTTPResponse{StatusCode: reply.StatusCode, Headers: reply.Headers, Body: string(body)}
+		if !utf8.Valid(body) {
+			out.Body, out.IsBase64Encoded = base64.StdEncoding.EncodeToString(body), true
+		}
+		return out, err
+	}
+}

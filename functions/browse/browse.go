@@ -1,0 +1,120 @@
+// Package browse is the function that looks into databases for the API, which links no connector.
+package browse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hoist-data/hoist/shared/catalog"
+	"github.com/hoist-data/hoist/shared/record"
+)
+
+// Name is the function's name in a stack.
+const Name = "browse"
+
+// Operation is one of a [catalog.Catalog]'s methods.
+type Operation string
+
+const (
+	testConnection Operation = "test"
+	listContents   Operation = "contents"
+	showTable      Operation = "table"
+	createSchema   Operation = "create-schema"
+)
+
+// Request holds no secret: the function reads the connection itself.
+type Request struct {
+	Operation  Operation `json:"operation"`
+	Connection string    `json:"connection"`
+	Name       string    `json:"name,omitempty"`
+}
+
+// Reply has an operation's result, or the kind of refusal that the caller is to see.
+type Reply struct {
+	Problem  string           `json:"problem,omitempty"`
+	Contents catalog.Contents `json:"contents,omitzero"`
+	Table    catalog.Table    `json:"table,omitzero"`
+
+	NotFound string `json:"not_found,omitempty"`
+	Invalid  string `json:"invalid,omitempty"`
+	Conflict string `json:"conflict,omitempty"`
+}
+
+// Handler is the function.
+type Handler struct{ catalog.Browser }
+
+// Handle gives up in time for the API to say why.
+func (h Handler) Handle(ctx context.Context, r Request) (reply Reply, err error) {
+	defer h.Targets.Close()
+	ctx, cancel := context.WithTimeout(ctx, 22*time.Second)
+	defer cancel()
+	switch r.Operation {
+	case testConnection:
+		reply.Problem, err = h.TestConnection(ctx, r.Connection)
+	case listContents:
+		reply.Contents, err = h.Contents(ctx, r.Connection)
+	case showTable:
+		reply.Table, err = h.Table(ctx, r.Connection, r.Name)
+	case createSchema:
+		err = h.CreateSchema(ctx, r.Connection, r.Name)
+	default:
+		err = fmt.Errorf("there is no operation %q", r.Operation)
+	}
+	if invalid, ok := errors.AsType[*record.InvalidError](err); ok {
+		return Reply{Invalid: invalid.Error()}, nil
+	}
+	if conflict, ok := errors.AsType[*record.ConflictError](err); ok {
+		return Reply{Conflict: conflict.Error()}, nil
+	}
+	if errors.Is(err, record.ErrNotFound) {
+		return Reply{NotFound: err.Error()}, nil
+	}
+	return reply, err
+}
+
+// Remote is the [catalog.Catalog] that calls the function.
+type Remote func(context.Context, Request) (Reply, error)
+
+type notFound string
+
+func (n notFound) Error() string { return string(n) }
+func (notFound) Unwrap() error   { return record.ErrNotFound }
+
+func (r Remote) call(ctx context.Context, operation Operation, connection, name string) (Reply, error) {
+	reply, err := r(ctx, Request{Operation: operation, Connection: connection, Name: name})
+	switch {
+	case reply.NotFound != "":
+		err = notFound(reply.NotFound)
+	case reply.Invalid != "":
+		err = record.Invalid(errors.New(reply.Invalid))
+	case reply.Conflict != "":
+		err = record.Conflict("%s", reply.Conflict)
+	}
+	return reply, err
+}
+
+// TestConnection implements [catalog.Catalog].
+func (r Remote) TestConnection(ctx context.Context, name string) (string, error) {
+	reply, err := r.call(ctx, testConnection, name, "")
+	return reply.Problem, err
+}
+
+// Contents implements [catalog.Catalog].
+func (r Remote) Contents(ctx context.Context, connection string) (catalog.Contents, error) {
+	reply, err := r.call(ctx, listContents, connection, "")
+	return reply.Contents, err
+}
+
+// Table implements [catalog.Catalog].
+func (r Remote) Table(ctx context.Context, connection, table string) (catalog.Table, error) {
+	reply, err := r.call(ctx, showTable, connection, table)
+	return reply.Table, err
+}
+
+// CreateSchema implements [catalog.Catalog].
+func (r Remote) CreateSchema(ctx context.Context, connection, name string) error {
+	_, err := r.call(ctx, createSchema, connection, name)
+	return err
+}

@@ -1,0 +1,18 @@
+// Command lambda is the catalog's worker as a Lambda function.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/hoist-data/hoist/functions/browse"
+	"github.com/hoist-data/hoist/shared/catalog"
+	"github.com/hoist-data/hoist/shared/connection"
+	"github.com/hoist-data/hoist/shared/lambdaenv"
+	"github.com/hoist-data/hoist/shared/lambdastep/targets"
+)
+
+func main() {
+	stack := lambdaenv.Must()
+	browser := catalog.Browser{Saved: connection.NewBook(stack.State, stack.Saved), Targets: targets.Pool(stack)}
+	lambda.Start(browse.Handler{Browser: browser}.Handle)
+}

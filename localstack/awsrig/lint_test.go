@@ -1,0 +1,97 @@
+//go:build linux
+
+package awsrig
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hoist-data/hoist/shared/awstest"
+)
+
+// conda-forge's cfn-lint command does not start, so this calls the library. Every warning counts.
+const lintTemplate = `
+import sys
+import cfnlint.api
+found: list[cfnlint.rules.Match] = cfnlint.api.lint(open(sys.argv[1]).read(), config={"regions": ["us-east-1", "eu-west-1"]})
+# The CDK states dependencies that a reference already implies.
+problems: list[str] = [str(match) for match in found if match.rule.id != "W3005"]
+sys.exit("\n".join(problems) or 0)
+`
+
+func testTemplates(t *testing.T, shop workshop) {
+	everything := string(must(os.ReadFile("../../docs/examples/stack.yaml")))
+	for name, settings := range map[string]string{"defaults": "", "every setting": everything} {
+		t.Run(name, func(t *testing.T) {
+			template := shop.synthesize(t, settings)
+			run(t, awstest.Tool(t, "python"), "-c", lintTemplate, template.path)
+			for _, machine := range template.machines() {
+				path := filepath.Join(t.TempDir(), "machine.json")
+				check(os.WriteFile(path, []byte(machine.DefinitionString), 0o600))
+				run(t, awstest.Tool(t, "asl-validator"), "--json-path", path)
+			}
+			isGuarded(t, template)
+			if settings == "" {
+				hasLeastPrivilege(t, template)
+				t.Run("500 GB", func(t *testing.T) { testHugePlans(t, template) })
+			}
+		})
+	}
+	t.Run("bad settings", func(t *testing.T) {
+		for settings, phrase := range map[string]string{
+			"nmae: a": "nmae", "max_size: lots": "max_size", "sizes: {big: {memory: 1}}": "512", "network: {subnets: [a], security_groups: [b], vpc: c}": "route_tables",
+			"{buckets: [abc], existing: {data_bucket: abc}}": "other jobs' files", "secrets: {a: {arn: b}}": "name the host", "buckets: ['*']": "bucket",
+		} {
+			if _, output, err := shop.try(t, settings); err == nil || !strings.Contains(output, phrase) {
+				t.Errorf("%s: %v, %s", settings, err, output)
+			}
+		}
+	})
+}
+
+func isGuarded(t *testing.T, template *template) {
+	for id, r := range template.Resources {
+		wanted := map[string][]string{
+			"AWS::S3::Bucket":          {"BucketEncryption", `"RestrictPublicBuckets": true`, "AbortIncompleteMultipartUpload"},
+			"AWS::S3::BucketPolicy":    {`"aws:SecureTransport": "false"`},
+			"AWS::DynamoDB::Table":     {`"PointInTimeRecoveryEnabled": true`},
+			"AWS::ApiGatewayV2::Route": {"AuthorizationType"},
+			"AWS::Lambda::Function":    {"provided.al2023", "arm64"},
+		}[r.Type]
+		for _, phrase := range wanted {
+			if !strings.Contains(string(r.Properties), phrase) || strings.Contains(string(r.Properties), `"NONE"`) {
+				t.Errorf("%s lacks %s", id, phrase)
+			}
+		}
+		if (r.Type == "AWS::S3::Bucket" || r.Type == "AWS::DynamoDB::Table") && !strings.HasPrefix(r.DeletionPolicy, "Retain") {
+			t.Errorf("deleting the stack would delete %s", id)
+		}
+	}
+}
+
+func hasLeastPrivilege(t *testing.T, template *template) {
+	data := "arn:aws:s3:::" + template.output("DataBucket") + "/Hoist/"
+	for a, holders := range map[access]string{
+		{action: "s3:GetObject", resource: data + "secrets/job/target-a"}:                                 "Finish Infer Trigger Write",
+		{action: "s3:GetObject", resource: data + "work/job/rows-a"}:                                      "Infer Parse Settle Write",
+		{action: "s3:PutObject", resource: data + "uploads/a/data"}:                                       "Api",
+		{action: "s3:DeleteObject", resource: "arn:aws:s3:::" + template.output("DropBucket") + "/a.csv"}: "",
+		{action: "dynamodb:PutItem", resource: arn("dynamodb", "table/"+template.output("RecordsTable"))}: "Api Trigger",
+		{action: "dynamodb:DeleteItem", resource: arn("dynamodb", "table/"+template.output("JobsTable"))}: "",
+		{action: "secretsmanager:GetSecretValue", resource: secretARN("hoist/Hoist/connections/a")}:       "Api Browse Trigger",
+		{action: "secretsmanager:GetSecretValue", resource: secretARN("elsewhere")}:                       "",
+	} {
+		var allowed []string
+		for id, f := range all[functionProperties](template, "AWS::Lambda::Function") {
+			if template.role(f.Role).allows(a) {
+				allowed = append(allowed, template.construct(id))
+			}
+		}
+		if slices.Sort(allowed); strings.Join(allowed, " ") != holders {
+			t.Errorf("%+v is allowed to %v, want %s", a, allowed, holders)
+		}
+	}
+}

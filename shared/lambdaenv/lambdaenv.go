@@ -1,0 +1,83 @@
+// Package lambdaenv opens the stores of the stack that a Lambda function belongs to.
+package lambdaenv
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
+	"github.com/hoist-data/hoist/shared/awsconfig"
+	"github.com/hoist-data/hoist/shared/awssecret"
+	"github.com/hoist-data/hoist/shared/deployment"
+	"github.com/hoist-data/hoist/shared/dynamostate"
+	"github.com/hoist-data/hoist/shared/s3file"
+	"github.com/hoist-data/hoist/shared/secret"
+	"github.com/hoist-data/hoist/shared/upload"
+)
+
+// Env is a function's view of its stack. Its role decides which parts work.
+type Env struct {
+	deployment.Settings
+	AWS   aws.Config
+	S3    *s3.Client
+	State dynamostate.Store
+	// Saved has the secrets of connections and tasks. A job's own copies are in Sealed, since
+	// Secrets Manager charges for each secret, and creates only 50 a second.
+	Saved  awssecret.Store
+	Sealed *secret.Sealed
+}
+
+// Must is for a function's main. It dials nothing, has logs written as JSON, and exits if the settings are wrong.
+func Must() *Env {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stdout, nil)))
+	var settings deployment.Settings
+	config, err := awsconfig.Load(context.Background())
+	if err == nil {
+		err = json.Unmarshal([]byte(os.Getenv(deployment.Variable)), &settings)
+	}
+	if err != nil {
+		slog.Error("read the AWS configuration and "+deployment.Variable, "error", err)
+		os.Exit(1)
+	}
+	return New(settings, config)
+}
+
+// New opens the stores that the settings name.
+func New(settings deployment.Settings, config aws.Config) *Env {
+	e := &Env{
+		Settings: settings, AWS: config, S3: s3file.NewClient(config),
+		State: dynamostate.Store{Client: dynamodb.NewFromConfig(config), JobsTable: settings.Jobs, RecordsTable: settings.Records},
+		Saved: awssecret.Store{Client: secretsmanager.NewFromConfig(config), Prefix: settings.SecretPrefix(), KMSKey: settings.KMSKey},
+	}
+	e.Sealed = &secret.Sealed{Store: secret.Files{Store: e.Files(deployment.JobSecrets)}, Key: func(ctx context.Context) (string, error) {
+		return awssecret.Store{Client: e.Saved.Client}.Get(ctx, settings.SealingKey)
+	}}
+	return e
+}
+
+// Files returns an area of the stack's own bucket.
+func (e *Env) Files(area deployment.Area) s3file.Store {
+	return s3file.Store{Client: e.S3, Bucket: e.Bucket, Prefix: e.Prefix(area)}
+}
+
+// Uploads returns the store for callers' files.
+func (e *Env) Uploads() s3file.Uploads {
+	return s3file.Uploads{Store: e.Files(deployment.Uploads), PartSize: upload.PartSize}
+}
+
+// CheckStore fails unless callers may read at an address. The roles can read more, such as other jobs' work files.
+func (e *Env) CheckStore(address string) error {
+	if bucket, _, err := s3file.Split(address); err != nil || !slices.Contains(e.Readable, bucket) {
+		return fmt.Errorf("a source is an upload, an http or https URL, or in one of the stack's buckets: s3://%s", strings.Join(e.Readable, ", s3://"))
+	}
+	return nil
+}
