@@ -9,7 +9,7 @@ PACKAGES ?= $(shell go list ./... | grep -v /infra$$)
 TESTFLAGS ?=
 BENCHFLAGS ?=
 FUZZTIME ?= 1m
-SETTINGS ?=
+SETTINGS ?= $(wildcard stack.yaml)
 CDKFLAGS ?=
 
 .PHONY: build test test-aws lint bench bench-aws fuzz functions synth bootstrap deploy
@@ -54,7 +54,7 @@ synth: functions
 	rm -rf build/cdk.out
 	go run ./infra -settings '$(SETTINGS)' -functions '$(FUNCTIONS)' -out build/cdk.out
 
-cdk = CDK_DISABLE_CLI_TELEMETRY=true npx --yes --no-update-notifier $(CDK) --app build/cdk.out --no-notices $(CDKFLAGS)
+cdk = CDK_DISABLE_CLI_TELEMETRY=true npm exec --yes --no-update-notifier --package $(CDK) -- cdk --app build/cdk.out --no-notices $(CDKFLAGS)
 
 bootstrap: synth
 	$(cdk) bootstrap

@@ -66,7 +66,7 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 func (h Handler) describeLoad(plan *load.Plan, chunks []load.Chunk) target.Load {
 	l := target.Load{
 		Claim: plan.Claim(), Planned: plan.Target.Table, Table: plan.Binding.Table, Columns: plan.Binding.Columns(),
-		Key: plan.Binding.Key, Options: plan.Task.Write, Replaces: plan.Task.Replaces,
+		Key: plan.Binding.Key, Options: plan.Task.Write, Replaces: plan.Task.Replaces, Ahead: h.ReadAhead,
 		Tolerance: min(max(plan.Task.Read.MaxRejects-plan.Survey.Rows.Rejected, 0), maxRefusals),
 		Open: func(ctx context.Context, part target.Part) (io.ReadCloser, error) {
 			return h.Work.Open(ctx, part.Key, 0)

@@ -20,6 +20,8 @@ type Env struct {
 	Secrets secret.Store
 	// Work has a folder for each running job. Rejects outlives the job.
 	Work, Rejects filestore.Store
+	// ReadAhead is how many files of rows to fetch at once, where Work is far away.
+	ReadAhead int
 	// Sources has an opener for each URL scheme. The empty scheme is for paths.
 	Sources map[string]func(address string) filestore.Source
 	// Guarded opens the http and https URLs that API callers name, whose size MaxBytes limits.

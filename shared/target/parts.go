@@ -14,7 +14,7 @@ import (
 // PartReader reads whole parts, one after another, and checks the size of each.
 type PartReader struct {
 	ctx   context.Context
-	load  *Load
+	fetch func(context.Context, Part) (io.ReadCloser, error)
 	parts []Part
 
 	// A driver may still be reading when its caller gives up and closes.
@@ -28,7 +28,10 @@ type PartReader struct {
 func (l *Load) AllParts(ctx context.Context) *PartReader {
 	_, bytes := l.Size()
 	job.MeterOf(ctx).Begin(job.Writing, bytes)
-	return &PartReader{ctx: ctx, load: l, parts: l.Parts}
+	if l.Ahead > 0 {
+		return &PartReader{ctx: ctx, fetch: l.readAhead(ctx), parts: l.Parts}
+	}
+	return &PartReader{ctx: ctx, fetch: l.Open, parts: l.Parts}
 }
 
 // Bundles shares the parts out among readers of at least the given size. One that is never read need not be closed.
@@ -38,7 +41,7 @@ func (l *Load) Bundles(ctx context.Context, least int64) (readers []*PartReader)
 	first, size := 0, int64(0)
 	for i, part := range l.Parts {
 		if size += part.Bytes; size >= least || i == len(l.Parts)-1 {
-			readers, first, size = append(readers, &PartReader{ctx: ctx, load: l, parts: l.Parts[first : i+1]}), i+1, 0
+			readers, first, size = append(readers, &PartReader{ctx: ctx, fetch: l.Open, parts: l.Parts[first : i+1]}), i+1, 0
 		}
 	}
 	return readers
@@ -95,7 +98,7 @@ func (r *PartReader) openNext() (err error) {
 	}
 	part := r.parts[0]
 	r.parts, r.unread = r.parts[1:], part.Bytes
-	r.open, err = r.load.Open(r.ctx, part)
+	r.open, err = r.fetch(r.ctx, part)
 	return err
 }
 

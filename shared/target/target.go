@@ -86,6 +86,8 @@ type Load struct {
 	// Parts holds the rows in source order.
 	Parts []Part
 	Open  func(context.Context, Part) (io.ReadCloser, error)
+	// Ahead is how many parts to fetch into memory before they are needed.
+	Ahead int
 	// Rejected counts the rows that were set aside, for the ledger.
 	Rejected int64
 	// Tolerance is how many more rows may be refused. The search for them stops after one more than that.
