@@ -43,15 +43,16 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 		} else {
 			err = h.publish(ctx, plan)
 		}
-		if refused, ok := errors.AsType[*target.RefusedError](err); ok {
+		switch refused, ok := errors.AsType[*target.RefusedError](err); {
+		case ok:
 			err = markRefused(plan, refused.Rows)
-		} else if errors.Is(err, target.ErrTableChanged) && plan.Replans < maxReplans {
+		case errors.Is(err, target.ErrTableChanged) && plan.Replans < maxReplans:
 			err = h.replan(ctx, plan)
-		} else if errors.Is(err, errTimeToYield) {
+		case errors.Is(err, errTimeToYield):
 			state, err = h.Advance(ctx, plan)
 			state.Again = true
 			return state, err
-		} else {
+		default:
 			return flow.State{Job: state.Job, Items: []flow.Item{}}, err
 		}
 		if err != nil {

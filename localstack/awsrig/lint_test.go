@@ -42,7 +42,7 @@ func testTemplates(t *testing.T, shop workshop) {
 	}
 	t.Run("bad settings", func(t *testing.T) {
 		for settings, phrase := range map[string]string{
-			"nmae: a": "nmae", "max_size: lots": "max_size", "sizes: {big: {memory: 1}}": "512", "network: {subnets: [a], security_groups: [b], vpc: c}": "route_tables",
+			"colour: a": "colour", "max_size: lots": "max_size", "sizes: {big: {memory: 1}}": "512", "network: {subnets: [a], security_groups: [b], vpc: c}": "route_tables",
 			"{buckets: [abc], existing: {data_bucket: abc}}": "other jobs' files", "secrets: {a: {arn: b}}": "name the host", "buckets: ['*']": "bucket",
 		} {
 			if _, output, err := shop.try(t, settings); err == nil || !strings.Contains(output, phrase) {

@@ -100,7 +100,7 @@ func drop(s *site) {
 	}
 	s.land(s.T, inbox, "a b+ü%41?#.csv", "n\n1\n")
 	s.land(s.T, inbox, "b.csv", "n\n2\n")
-	s.hasRun(2, job.Success)
+	s.hasRun(2)
 	s.land(s.T, inbox, "b.csv", "n\n2\n3\n")
 	await(s, "the changed file is held", func() bool {
 		return strings.Contains(s.request(http.StatusOK, "GET", "/v1/tasks/"+s.connection+"/files", ""), `"held"`)
@@ -121,11 +121,11 @@ func scheduledRun(s *site) {
 	for range 2 {
 		s.reach(due)
 	}
-	if j, told := s.hasRun(1, job.Success), <-heard; told.ID != j.ID || told.Inserted != 1 {
+	if j, told := s.hasRun(1), <-heard; told.ID != j.ID || told.Inserted != 1 {
 		s.Errorf("the webhook heard %+v", told)
 	}
 	s.reach(due.Add(time.Minute))
-	s.hasRun(1, job.Success)
+	s.hasRun(1)
 	s.Holds("t", "1")
 	s.hoist(0, "tasks", "remove", s.connection)
 }
@@ -135,10 +135,10 @@ func duplicatedEvent(s *site) {
 	s.apply("drop: {folder: %q}", inbox)
 	s.repeatEvents(s.T)
 	s.land(s.T, inbox, "a.csv", "n\n1\n")
-	s.hasRun(1, job.Success)
+	s.hasRun(1)
 	s.repeatEvents(s.T)
 	s.land(s.T, inbox, "b.csv", "n\n2\n")
-	s.hasRun(2, job.Success)
+	s.hasRun(2)
 
 	request, ids := s.loadOf(s.upload("n\n3\n"), ""), make([]string, 3)
 	var callers sync.WaitGroup

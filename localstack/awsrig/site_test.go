@@ -142,15 +142,15 @@ func (s *site) runs() []job.Job {
 	return jobs
 }
 
-// hasRun waits until the task has had so many jobs, and the last has ended with that status.
-func (s *site) hasRun(times int, status job.Status) job.Job {
+// hasRun waits until the task has had so many jobs, and the last has succeeded.
+func (s *site) hasRun(times int) job.Job {
 	s.Helper()
 	var runs []job.Job
 	await(s, fmt.Sprint("the task has run ", times, " times"), func() bool { runs = s.runs(); return len(runs) >= times })
 	if len(runs) > times {
 		s.Fatalf("the task has run %d times, want %d", len(runs), times)
 	}
-	return s.ends(runs[times-1].ID, status)
+	return s.ends(runs[times-1].ID, job.Success)
 }
 
 func (r *rig) address() string         { return r.endpoint }

@@ -134,7 +134,7 @@ func (r *rig) lostEvents(s *site) {
 	first := r.put(s.T, inbox, "z.csv", "id,v\n1,first\n")
 	time.Sleep(1100 * time.Millisecond) // S3 keeps whole seconds.
 	r.land(s.T, inbox, "a.csv", "id,v\n1,second\n")
-	s.hasRun(2, job.Success)
+	s.hasRun(2)
 	first()
 	r.idle(s)
 	s.Holds("t", "1|second")
@@ -144,7 +144,7 @@ func (r *rig) lostEvents(s *site) {
 	r.copies.Store(1)
 	r.tick(time.Now().Add(15 * time.Minute))
 	r.copies.Store(0)
-	s.hasRun(3, job.Success)
+	s.hasRun(3)
 	r.idle(s)
 	r.copies.Store(1)
 	r.tick(time.Now())
