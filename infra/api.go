@@ -34,8 +34,9 @@ func (s *stack) addAPI() awsapigatewayv2.HttpApi {
 	gateway.AddRoutes(&awsapigatewayv2.AddRoutesOptions{
 		Path: new("/v1/{route+}"), Integration: awsapigatewayv2integrations.NewHttpLambdaIntegration(new("Api"), f, nil),
 	})
+	// A log under any other name takes room in a policy that the whole account shares.
 	gateway.DefaultStage().Node().DefaultChild().(awsapigatewayv2.CfnStage).SetAccessLogSettings(&awsapigatewayv2.CfnStage_AccessLogSettingsProperty{
-		DestinationArn: s.addLog("Gateway").LogGroupArn(), Format: new(accessLog),
+		DestinationArn: s.addLog("Gateway", new("/aws/vendedlogs/hoist/"+s.settings.Name)).LogGroupArn(), Format: new(accessLog),
 	})
 	s.output("Endpoint", gateway.ApiEndpoint(), "For hoist --endpoint")
 	if s.settings.Cognito == nil {

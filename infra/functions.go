@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2/awss3assets"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
@@ -45,7 +47,7 @@ func (s *stack) addFunction(f function) awslambda.Function {
 	if private {
 		f.rights = append(f.rights, joinNetwork())
 	}
-	logs := s.addLog(f.id())
+	logs := s.addLog(f.id(), nil)
 	role := awsiam.NewRole(s.Stack, new(f.id()+"Role"), &awsiam.RoleProps{AssumedBy: awsiam.NewServicePrincipal(new("lambda.amazonaws.com"), nil)})
 	logs.GrantWrite(role)
 	for _, statement := range slices.Concat(append(f.rights, s.useKeys())...) {
@@ -63,6 +65,10 @@ func (s *stack) addFunction(f function) awslambda.Function {
 		RecursiveLoop: awslambda.RecursiveLoop_ALLOW,
 		Environment:   &map[string]*string{deployment.Variable: encode(told)},
 	})
+	if f.reachesDatabases && s.authorities != nil {
+		made.AddLayers(s.authorities)
+		made.AddEnvironment(new("SSL_CERT_DIR"), new("/opt"), nil)
+	}
 	if private {
 		// The construct would want the subnets' zones, which only a lookup in the account could give.
 		made.Node().DefaultChild().(awslambda.CfnFunction).SetVpcConfig(&awslambda.CfnFunction_VpcConfigProperty{
@@ -73,8 +79,19 @@ func (s *stack) addFunction(f function) awslambda.Function {
 	return made
 }
 
-func (s *stack) addLog(owner string) awslogs.LogGroup {
-	return awslogs.NewLogGroup(s.Stack, new(owner+"Log"), &awslogs.LogGroupProps{Retention: awslogs.RetentionDays_ONE_MONTH, RemovalPolicy: awscdk.RemovalPolicy_DESTROY})
+// addAuthorities puts the team's certificates where functions trust them, beside the system's own.
+func (s *stack) addAuthorities() {
+	if s.settings.CABundle == "" {
+		return
+	}
+	folder, name := filepath.Split(s.settings.CABundle)
+	s.authorities = awslambda.NewLayerVersion(s.Stack, new("Authorities"), &awslambda.LayerVersionProps{
+		Code: awslambda.Code_FromAsset(new(filepath.Clean(folder)), &awss3assets.AssetOptions{Exclude: jsii.Strings("*", ".*", "!"+name), FollowSymlinks: awscdk.SymlinkFollowMode_ALWAYS}),
+	})
+}
+
+func (s *stack) addLog(owner string, name *string) awslogs.LogGroup {
+	return awslogs.NewLogGroup(s.Stack, new(owner+"Log"), &awslogs.LogGroupProps{LogGroupName: name, Retention: awslogs.RetentionDays_ONE_MONTH, RemovalPolicy: awscdk.RemovalPolicy_DESTROY})
 }
 
 // encode keeps the CDK's tokens, which become references inside the text.

@@ -128,7 +128,7 @@ func (s *stack) call(ids ...string) rights {
 
 // useKeys lets the services use the team's keys on a function's behalf, and never the function itself.
 func (s *stack) useKeys() rights {
-	granted := slices.Concat(allow(given([]string{s.settings.KMSKey}), "kms:Decrypt", "kms:GenerateDataKey"), allow(s.settings.ReadKeys, "kms:Decrypt"))
+	granted := allow(given(append([]string{s.settings.KMSKey}, s.settings.OtherKeys...)), "kms:Decrypt", "kms:GenerateDataKey")
 	return onlyIf(granted, "StringLike", "kms:ViaService", "*."+*s.Region()+".amazonaws.com")
 }
 

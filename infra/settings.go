@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +29,8 @@ type settings struct {
 	Buckets       []string                    `yaml:"buckets"`
 	Existing      existing                    `yaml:"existing"`
 	KMSKey        string                      `yaml:"kms_key"`
-	ReadKeys      []string                    `yaml:"read_keys"`
+	OtherKeys     []string                    `yaml:"other_keys"`
+	CABundle      string                      `yaml:"ca_bundle"`
 	Secrets       map[string]deployment.Login `yaml:"secrets"`
 	Network       *network                    `yaml:"network"`
 	AllowNetworks []netip.Prefix              `yaml:"allow_networks"`
@@ -76,8 +78,8 @@ func (b *byteCount) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// oneCore is the memory at which a function has a whole vCPU.
-var oneCore = size{Memory: 1769, Parallel: 16}
+// oneCore is the memory at which a function has a whole vCPU. A new account runs only 10 functions at once.
+var oneCore = size{Memory: 1769, Parallel: 8}
 
 var (
 	gatewayEndpoints = []string{"s3", "dynamodb"}
@@ -133,12 +135,17 @@ func (s settings) validate() error {
 	}
 	data := s.Existing.DataBucket
 	need(data == "" || data != s.Existing.DropBucket && !slices.Contains(s.Buckets, data), "callers could read other jobs' files if data_bucket were also one that they load from")
-	for _, key := range given(append([]string{s.KMSKey}, s.ReadKeys...)) {
+	for _, key := range given(append([]string{s.KMSKey}, s.OtherKeys...)) {
 		need(keyARN.MatchString(key), "%q is not the ARN of a KMS key", key)
 	}
 	for name, login := range s.Secrets {
 		need(secretARN.MatchString(login.ARN), "secret %s: arn must be the whole ARN, with its last six characters", name)
+		need(slices.Contains([]string{"", "disable", "require", "verify-full"}, login.SSLMode), "secret %s: sslmode is disable, require or verify-full", name)
 		need(login.Host != "", "secret %s: name the host that its password may be sent to", name)
+	}
+	if s.CABundle != "" {
+		bundle, _ := os.ReadFile(s.CABundle)
+		need(x509.NewCertPool().AppendCertsFromPEM(bundle), "ca_bundle: %s is not a file of PEM certificates", s.CABundle)
 	}
 	if n := s.Network; n != nil {
 		need(len(n.Subnets) > 0 && len(n.SecurityGroups) > 0, "network takes subnets and security_groups")

@@ -19,9 +19,10 @@ type stack struct {
 	// code is the folder of the functions' binaries.
 	code string
 	// told is what the functions are told, which grows as the stack does.
-	told      deployment.Settings
-	functions map[string]awslambda.Function
-	machines  map[string]awsstepfunctions.StateMachine
+	told        deployment.Settings
+	functions   map[string]awslambda.Function
+	machines    map[string]awsstepfunctions.StateMachine
+	authorities awslambda.LayerVersion
 	// undelivered takes every event that could not be delivered or handled.
 	undelivered awssqs.Queue
 }
@@ -37,6 +38,7 @@ func newStack(app awscdk.App, settings settings, code string) {
 	}
 	s.addStorage()
 	s.addEndpoints()
+	s.addAuthorities()
 	s.addSteps()
 	s.addTrigger()
 	api := s.addAPI()

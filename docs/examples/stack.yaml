@@ -3,8 +3,8 @@ name: Loader
 architecture: arm64
 max_size: 100GB
 sizes:
-  default: {memory: 1769, parallel: 8}
-  large: {memory: 7076, parallel: 40}
+  default: {memory: 1769, parallel: 16}
+  large: {memory: 3008, parallel: 40}
 buckets: [example-exports]
 existing:
   data_bucket: example-loader-data
@@ -12,11 +12,13 @@ existing:
   jobs_table: example-loader-jobs
   records_table: example-loader-records
 kms_key: arn:aws:kms:us-east-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab
-read_keys: [arn:aws:kms:us-east-1:111122223333:key/0987dcba-09fe-87dc-65ba-ab0987654321]
+other_keys: [arn:aws:kms:us-east-1:111122223333:key/0987dcba-09fe-87dc-65ba-ab0987654321]
 secrets:
   shop:
     arn: arn:aws:secretsmanager:us-east-1:111122223333:secret:shop-writer-a1b2c3
     host: shop.db.example
+    sslmode: verify-full
+ca_bundle: rds-bundle.pem
 network:
   vpc: vpc-0123456789abcdef0
   subnets: [subnet-0123456789abcdef0, subnet-0fedcba9876543210]

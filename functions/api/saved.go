@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"github.com/hoist-data/hoist/shared/postgres/pgurl"
 
@@ -89,8 +90,15 @@ func (a *API) addTasks(r router) {
 	route(r, "run-task", "POST /v1/tasks/{name}/run", "Run a task now", func(ctx context.Context, in *named) (*jobReply, error) {
 		return replyWith(a.Service.RunTask(ctx, in.Name))
 	})
-	route(r, "list-dropped-files", "GET /v1/tasks/{name}/files", "List the files in a task's drop folder", func(ctx context.Context, in *named) (*reply[FileList], error) {
+	route(r, "list-dropped-files", "GET /v1/tasks/{name}/files", "List the files in a task's drop folder", func(ctx context.Context, in *struct {
+		Name  string `path:"name"`
+		After string `query:"after" doc:"The path of the previous page's last file."`
+		Limit int    `query:"limit" minimum:"1" doc:"The default is all, which on AWS must be under about 10,000."`
+	}) (*reply[FileList], error) {
 		files, err := a.Service.DroppedFiles(ctx, in.Name)
+		if files = slices.DeleteFunc(files, func(file *saved.File) bool { return file.Path <= in.After }); in.Limit > 0 {
+			files = files[:min(len(files), in.Limit)]
+		}
 		return answer(FileList{files}, err)
 	})
 }

@@ -78,7 +78,7 @@ func (r *rig) tick(at time.Time) {
 
 // serveGateway takes any Authorization header for a caller whom IAM has let in.
 func (r *rig) serveGateway(w http.ResponseWriter, request *http.Request) {
-	in := events.APIGatewayV2HTTPRequest{RawPath: request.URL.EscapedPath(), RawQueryString: request.URL.RawQuery, Headers: map[string]string{}, Body: string(must(io.ReadAll(request.Body)))}
+	in := events.APIGatewayV2HTTPRequest{RawPath: request.URL.Path, RawQueryString: request.URL.RawQuery, Headers: map[string]string{}, Body: string(must(io.ReadAll(request.Body)))}
 	in.RequestContext.DomainName, in.RequestContext.HTTP.Method = request.Host, request.Method
 	for key := range request.Header {
 		in.Headers[strings.ToLower(key)] = request.Header.Get(key)

@@ -3,6 +3,8 @@
 package awsrig
 
 import (
+	"encoding/pem"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +25,11 @@ sys.exit("\n".join(problems) or 0)
 `
 
 func testTemplates(t *testing.T, shop workshop) {
-	everything := string(must(os.ReadFile("../../docs/examples/stack.yaml")))
+	authority, bundle := httptest.NewTLSServer(nil), filepath.Join(t.TempDir(), "rds-bundle.pem")
+	authority.Close()
+	check(os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authority.Certificate().Raw}), 0o600))
+	check(os.WriteFile(bundle+".key", nil, 0o600))
+	everything := strings.Replace(string(must(os.ReadFile("../../docs/examples/stack.yaml"))), filepath.Base(bundle), bundle, 1)
 	for name, settings := range map[string]string{"defaults": "", "every setting": everything} {
 		t.Run(name, func(t *testing.T) {
 			template := shop.synthesize(t, settings)
@@ -34,6 +40,11 @@ func testTemplates(t *testing.T, shop workshop) {
 				run(t, awstest.Tool(t, "asl-validator"), "--json-path", path)
 			}
 			isGuarded(t, template)
+			for id := range all[struct{}](template, "AWS::Lambda::LayerVersion") {
+				if files := must(os.ReadDir(filepath.Join(filepath.Dir(template.path), template.Resources[id].Metadata.Asset))); len(files) != 1 {
+					t.Errorf("the layer of certificates has %v", files)
+				}
+			}
 			if settings == "" {
 				hasLeastPrivilege(t, template)
 				t.Run("500 GB", func(t *testing.T) { testHugePlans(t, template) })

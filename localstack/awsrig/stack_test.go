@@ -3,6 +3,7 @@
 package awsrig
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hoist-data/hoist/shared/dynamostate"
 
 	"github.com/hoist-data/hoist/functions/api/client"
 
@@ -57,7 +60,7 @@ func TestScenarios(t *testing.T) {
 
 func rigSettings(t testing.TB) string {
 	host := must(url.Parse(targettest.Postgres(t).Address)).Host
-	return fmt.Sprintf("{max_size: 20MB, allow_networks: [127.0.0.1/32], sizes: {brief: {memory: 512}}, secrets: {login: {arn: %q, host: %q}}}", secretARN("login"), host)
+	return fmt.Sprintf("{max_size: 20MB, allow_networks: [127.0.0.1/32], sizes: {brief: {memory: 512}}, secrets: {login: {arn: %q, host: %q, sslmode: disable}, strict: {arn: %[1]q, host: %[2]q}}}", secretARN("login"), host)
 }
 
 func (r *rig) showFailures(t *testing.T) {
@@ -121,6 +124,7 @@ func (r *rig) scenarios() []scenario {
 		{"a history that nears its limit", r.longHistory},
 		{"a transaction that outlasts its function", r.overrun},
 		{"a queue", r.queue},
+		{"a compute size that is gone", r.removedSize},
 		{"files in a bucket, one by one", r.bucketFiles},
 		{"a secret that rotates", r.rotation},
 		{"refusals", r.refusals},
@@ -199,6 +203,19 @@ func (r *rig) queue(s *site) {
 	s.Holds("t", "1", "2", "3", "12", "10")
 }
 
+func (r *rig) removedSize(s *site) {
+	never := time.Now().UTC().Add(6*time.Hour).Format("15:00-") + time.Now().UTC().Add(7*time.Hour).Format("15:00")
+	s.hoist(0, "connections", "add", s.connection, s.Address, "--hours", never)
+	id := s.start(s.upload("n\n1\n"))
+	records := dynamostate.Store{Client: dynamodb.NewFromConfig(awstest.Config(r.moto)), RecordsTable: r.output("RecordsTable")}
+	check(records.UpdateRecord(s.Context(), "ticket", id, func(ticket []byte) ([]byte, error) {
+		return bytes.Replace(ticket, []byte("stateMachine:"), []byte("stateMachine:gone"), 1), nil
+	}))
+	s.hoist(0, "connections", "add", s.connection, s.Address)
+	r.tick(time.Now())
+	s.ends(id, job.Success)
+}
+
 func (r *rig) bucketFiles(s *site) {
 	folder := r.dropFolder(s.T, s.connection)
 	r.put(s.T, folder, "a.csv", "n\n1\n")
@@ -221,7 +238,11 @@ func (r *rig) rotation(s *site) {
 	if got := s.request(http.StatusOK, "GET", "/v1/catalog/"+s.connection, "") + s.request(http.StatusOK, "GET", "/v1/catalog/"+s.connection+"/t", ""); !strings.Contains(got, `"sales"`) || !strings.Contains(got, `["1","second"]`) {
 		s.Errorf("the catalog has %s", got)
 	}
-	s.request(http.StatusNotFound, "GET", "/v1/catalog/"+s.connection+"/nope", "")
+	s.request(http.StatusNotFound, "GET", "/v1/catalog/"+s.connection+"/t%23old%25", "")
+	s.hoist(0, "connections", "add", s.connection, s.Address+"&secret=strict")
+	if refused := s.hoist(1, "connections", "test", s.connection); !strings.Contains(*refused.Error, "TLS") {
+		s.Error(*refused.Error)
+	}
 	s.hoist(0, "connections", "remove", s.connection)
 }
 

@@ -9,6 +9,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
@@ -34,6 +35,17 @@ type Store struct {
 
 // Put implements [secret.Store].
 func (s Store) Put(ctx context.Context, name, value string) error {
+	// Each write makes a version, of which a secret can have only about 100 in a day.
+	if old, err := s.Get(ctx, name); err == nil && old == value {
+		return nil
+	}
+	_, err := flow.Attempt(ctx, flow.Retry{Attempts: 5, FirstWait: time.Second}, func(ctx context.Context, value string) (struct{}, error) {
+		return struct{}{}, s.put(ctx, name, value)
+	}, value)
+	return err
+}
+
+func (s Store) put(ctx context.Context, name, value string) error {
 	_, err := s.Client.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: new(s.Prefix + name), SecretString: &value})
 	if awsconfig.HasCode(err, notFound) {
 		in := &secretsmanager.CreateSecretInput{Name: new(s.Prefix + name), SecretString: &value}

@@ -2,7 +2,6 @@
 package awsstack
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +17,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 
 	"github.com/hoist-data/hoist/shared/control"
-	"github.com/hoist-data/hoist/shared/deployment"
 	"github.com/hoist-data/hoist/shared/fetchguard"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/lambdaenv"
@@ -74,9 +72,9 @@ func (s *Stack) CheckSize(size string) error {
 	return nil
 }
 
-// machine falls back on the default for a job whose size a later deployment has removed.
-func (s *Stack) machine(size string) string {
-	return cmp.Or(s.Env.Machines[size], s.Env.Machines[deployment.DefaultSize])
+// hasMachine is false once a later deployment has removed a job's size, and with it the roles' rights to its machine.
+func (s *Stack) hasMachine(t *ticket) bool {
+	return slices.Contains(slices.Collect(maps.Values(s.Env.Machines)), t.Machine)
 }
 
 // Folder implements [control.Runtime].

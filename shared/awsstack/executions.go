@@ -56,14 +56,17 @@ func (s *Stack) execute(ctx context.Context, t *ticket, state flow.State) error 
 		return err
 	}
 	run := t.Run + 1
+	if !s.hasMachine(t) {
+		t.Machine = s.Env.Machines[deployment.DefaultSize]
+	}
+	machine := t.Machine
 	_, err = s.machines.StartExecution(ctx, &sfn.StartExecutionInput{StateMachineArn: &t.Machine, Name: new(t.name(run)), Input: new(string(input))})
-	// Without its machine the job is counted as started all the same, which leads to its being ended.
-	if err != nil && !awsconfig.HasCode(err, "ExecutionAlreadyExists", "StateMachineDoesNotExist", "StateMachineDeleting") {
+	if err != nil && !awsconfig.HasCode(err, "ExecutionAlreadyExists") {
 		return err
 	}
 	_, err = s.tickets.Update(ctx, t.Job, func(t *ticket) error {
 		if t.Run < run {
-			t.Run, t.Since = run, time.Now().UTC()
+			t.Run, t.Since, t.Machine = run, time.Now().UTC(), machine
 		}
 		return nil
 	})
@@ -80,7 +83,7 @@ func (s *Stack) Cancel(ctx context.Context, id string) (job.Job, error) {
 		return j, err
 	}
 	t, err := s.tickets.Get(ctx, id)
-	if err == nil && t.Run > 0 {
+	if err == nil && t.Run > 0 && s.hasMachine(t) {
 		_, err = s.machines.StopExecution(ctx, &sfn.StopExecutionInput{ExecutionArn: t.execution(t.Run), Cause: &flow.Cancellation.Message})
 	}
 	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -147,6 +150,12 @@ func (s *Stack) Settle(ctx context.Context, id string, announce func(context.Con
 
 // outcome returns the state in which the execution paused, if it did, and why the failure step must still run, if it must.
 func (s *Stack) outcome(ctx context.Context, t *ticket, j job.Job) (paused *flow.State, failure string, err error) {
+	if !s.hasMachine(t) {
+		if t.Run == 0 && !j.Stopping {
+			return nil, "", ErrRunning
+		}
+		return nil, "the job's compute size was removed while it ran", nil
+	}
 	// A short execution can end before it is counted.
 	found, err := s.machines.DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: t.execution(max(t.Run, 1))})
 	switch missing := awsconfig.HasCode(err, noExecution); {
@@ -173,13 +182,16 @@ func (s *Stack) forgetUnstored(ctx context.Context, t *ticket) error {
 		return ErrRunning
 	}
 	// A request that is repeated with its idempotency key can still use the ticket, and has just renewed it.
-	_, err := s.tickets.Replace(ctx, t.Job, func(now *ticket) (*ticket, error) {
+	kept, err := s.tickets.Replace(ctx, t.Job, func(now *ticket) (*ticket, error) {
 		if now != nil && now.Since.Equal(t.Since) {
 			return nil, nil
 		}
 		return now, nil
 	})
-	return err
+	if err != nil || kept != nil {
+		return err
+	}
+	return s.Env.Files(deployment.JobSecrets).DeleteAll(ctx, t.Job)
 }
 
 // Unsettled lists the jobs that [Stack.Settle] should look at in case an event was lost, and frees the slots that no job has.

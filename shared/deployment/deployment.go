@@ -45,6 +45,8 @@ type Login struct {
 	ARN string `json:"arn" yaml:"arn"`
 	// Host is the only server that the password is sent to, with its port if that is not the usual one.
 	Host string `json:"host" yaml:"host"`
+	// SSLMode overrides the URL's. The default is require.
+	SSLMode string `json:"sslmode,omitempty" yaml:"sslmode"`
 }
 
 // Area is a folder of the stack's own bucket.

@@ -44,6 +44,14 @@ func Split(address string) (bucket, key string, err error) {
 
 func join(bucket, key string) string { return Scheme + "://" + bucket + "/" + key }
 
+// explain words the one refusal that S3 gives no reason for.
+func explain(address string, err error) error {
+	if awsconfig.HasCode(err, "MovedPermanently", "PermanentRedirect") {
+		return fmt.Errorf("%s: the bucket is in another region than the stack, or than AWS_REGION", address)
+	}
+	return fmt.Errorf("%s: %w", address, err)
+}
+
 func isMissing(err error) bool { return awsconfig.HasCode(err, "NoSuchKey", "NotFound") }
 
 // read returns an object from offset on. With an ETag, it returns only that version.
@@ -95,7 +103,7 @@ func list(ctx context.Context, client *s3.Client, bucket, prefix string) iter.Se
 		for pages.HasMorePages() {
 			page, err := pages.NextPage(ctx)
 			if err != nil {
-				yield(object{}, fmt.Errorf("list %s: %w", join(bucket, prefix), err))
+				yield(object{}, explain(join(bucket, prefix), err))
 				return
 			}
 			if listed.IsZero() {

@@ -82,7 +82,7 @@ func (s Source) Find(ctx context.Context) (files []filestore.File, err error) {
 	case err == nil:
 		return []filestore.File{file}, nil
 	case !isMissing(err):
-		return nil, fmt.Errorf("%s: %w", s.Address, err)
+		return nil, explain(s.Address, err)
 	case wild < 0:
 		return nil, fmt.Errorf("%s: no such object", s.Address)
 	}

@@ -206,6 +206,12 @@ func (c Client) RunTask(ctx context.Context, name string) (job.Job, error) {
 
 // DroppedFiles implements [api.Manager].
 func (c Client) DroppedFiles(ctx context.Context, name string) ([]*saved.File, error) {
-	list, err := ask[api.FileList](ctx, c, "GET /v1/tasks/{}/files", name)
-	return list.Files, err
+	const page = 2000
+	files := []*saved.File{}
+	for after := ""; ; after = files[len(files)-1].Path {
+		list, err := ask[api.FileList](ctx, c, fmt.Sprintf("GET /v1/tasks/{}/files?limit=%d&after=%s", page, url.QueryEscape(after)), name)
+		if files = append(files, list.Files...); err != nil || len(list.Files) != page {
+			return files, err
+		}
+	}
 }

@@ -6,7 +6,7 @@ import (
 	"encoding/base64"
 	"io"
 	"net/http"
-	"unicode/utf8"
+	"net/url"
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-lambda-go/lambdaurl"
@@ -20,17 +20,15 @@ func Handler(routes http.Handler) func(context.Context, events.APIGatewayV2HTTPR
 		if caller := in.RequestContext.Authorizer; caller == nil || caller.IAM == nil && caller.JWT == nil {
 			return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusUnauthorized}, nil
 		}
-		request := &events.LambdaFunctionURLRequest{RawPath: in.RawPath, RawQueryString: in.RawQueryString, Headers: in.Headers, Body: in.Body, IsBase64Encoded: in.IsBase64Encoded}
+		// Despite its name, the path comes decoded.
+		request := &events.LambdaFunctionURLRequest{RawPath: (&url.URL{Path: in.RawPath}).EscapedPath(), RawQueryString: in.RawQueryString, Headers: in.Headers, Body: in.Body, IsBase64Encoded: in.IsBase64Encoded}
 		request.RequestContext.DomainName, request.RequestContext.HTTP.Method = in.RequestContext.DomainName, in.RequestContext.HTTP.Method
 		reply, err := serve(ctx, request)
 		if err != nil {
 			return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusBadRequest}, nil //nolint:nilerr // The caller's URL is malformed.
 		}
 		body, err := io.ReadAll(reply.Body)
-		out := events.APIGatewayV2HTTPResponse{StatusCode: reply.StatusCode, Headers: reply.Headers, Body: string(body)}
-		if !utf8.Valid(body) {
-			out.Body, out.IsBase64Encoded = base64.StdEncoding.EncodeToString(body), true
-		}
-		return out, err
+		// As text, a body full of quotes could double in size, and pass the limit on a reply.
+		return events.APIGatewayV2HTTPResponse{StatusCode: reply.StatusCode, Headers: reply.Headers, Body: base64.StdEncoding.EncodeToString(body), IsBase64Encoded: true}, err
 	}
 }

@@ -44,6 +44,11 @@ func Confine(address string) (string, error) {
 	}
 	options.Set("sslcert", "")
 	options.Set("sslkey", "")
+	return WithOptions(u, options), nil
+}
+
+// WithOptions spells a URL as libpq reads it, to which a plus is no space.
+func WithOptions(u *url.URL, options url.Values) string {
 	u.RawQuery, u.Fragment = strings.ReplaceAll(options.Encode(), "+", "%20"), ""
-	return u.String(), nil
+	return u.String()
 }
