@@ -3,9 +3,14 @@ package localstack
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/hoist-data/hoist/shared/saved"
 
 	"github.com/hoist-data/hoist/functions/parse"
 	"github.com/hoist-data/hoist/functions/write"
@@ -95,11 +100,32 @@ func TestAPartialSuccessIsResumedByItsRetry(t *testing.T) {
 		s.Holds("t", "1", "2", "4")
 		db.Exec("DELETE FROM t WHERE n = 4")
 		again := s.ended(must(s.client.Retry(t.Context(), must(s.client.Jobs(t.Context(), "", 1))[0].ID)).ID)
-		if again.Counts != (job.Counts{Read: 5, Inserted: 3, Skipped: 2}) {
+		if again.Counts != (job.Counts{Read: 3, Inserted: 3}) || again.FilesWritten != 3 {
 			t.Errorf("%s, %+v", explain(again), again.Counts)
 		}
 		s.Holds("t", "1", "2", "3", "4", "5")
 	})
+}
+
+func TestARetryNeverPassesOverAFileThatHasChanged(t *testing.T) {
+	s, dir := newSite(t, targettest.SQLite(t)), t.TempDir()
+	put := func(name, content string) { must(0, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)) }
+	s.Exec("CREATE TABLE t (n bigint CHECK (n <> 4))")
+	put("a.csv", "n\n1\n")
+	put("b.csv", "n\n4\n")
+	definition := saved.Definition{Source: filepath.Join(dir, "*"), To: "db", Table: "t", Write: task.Writing{Commit: task.EachFile, Mode: task.Truncate}}
+	must(s.server.SaveTask(t.Context(), "a", definition))
+	first := must(s.server.RunTask(t.Context(), "a"))
+	s.drain()
+	definition.Write.Mode = task.Append
+	must(s.server.SaveTask(t.Context(), "a", definition))
+	put("a.csv", "n\n1\n2\n")
+	put("b.csv", "n\n3\n")
+	again := must(s.server.Retry(t.Context(), first.ID))
+	if s.drain(); !strings.Contains(explain(must(s.server.Job(t.Context(), again.ID))), "load the others by themselves") {
+		t.Error("the change went unnoticed")
+	}
+	s.Holds("t", "1")
 }
 
 func TestARowThatALaterFileCannotWriteIsRejected(t *testing.T) {

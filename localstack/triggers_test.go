@@ -211,6 +211,9 @@ func TestAChangedFileReplacesOnlyItsOwnRows(t *testing.T) {
 				t.Fatalf("the table has %v, want %s", db.Rows("t"), want)
 			}
 		}
+		if !db.IsPostgres {
+			db.Exec("CREATE TABLE t (n integer, origin text COLLATE NOCASE)")
+		}
 		s.save()
 		s.put("it's.csv", "n\n1\n2\n")
 		s.put("b.csv", "n\n3\n")
@@ -224,6 +227,13 @@ func TestAChangedFileReplacesOnlyItsOwnRows(t *testing.T) {
 		holds("3 4 55")
 		s.put("done.csv", "n\n66\n")
 		holds("4 55 66")
+		must(0, os.Remove(filepath.Join(s.definition.Drop.Folder, "done.csv")))
+		s.settle()
+		s.pass(2 * time.Hour)
+		s.put("done.csv", "n\n777\n")
+		holds("4 55 777")
+		s.put("DONE.csv", "n\n888\n")
+		holds("4 55 777 888")
 	})
 }
 

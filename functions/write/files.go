@@ -32,9 +32,9 @@ func (h Handler) publishEach(ctx context.Context, plan *load.Plan, database targ
 	var rowsBefore int64
 	for {
 		j, err := h.claim(ctx, plan, findings, func(j *job.Job) (job.Claim, error) {
-			// A job that a server starts again lists its files anew.
-			if j.Claim != nil && j.Claim.Listing != claims[0].Listing {
-				return job.Claim{}, errors.New("the source's files changed while the job was interrupted")
+			// A retry, or a job that a server starts again, has listed its files anew.
+			if done := j.FilesWritten; done >= len(claims) || done > 0 && claims[done-1].Listing != j.Listing || j.Claim != nil && j.Claim.File == done && *j.Claim != claims[done] {
+				return job.Claim{}, errors.New("the source no longer starts with the files that were written, unchanged, or has no more; load the others by themselves")
 			}
 			return claims[j.FilesWritten], nil
 		})

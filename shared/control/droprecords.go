@@ -58,6 +58,8 @@ func (p *Plane) trackFiles(ctx context.Context, t *saved.Task, folder Folder, fo
 			if known[file.Path] = file; seen.Version == file.Version {
 				continue
 			}
+		} else { // It is a new file, but replaces the rows of the one that had its name.
+			known[file.Path] = &saved.File{Path: file.Path, Mark: file.Mark}
 		}
 		// A file that has changed may in truth have moved, and another have its name.
 		vanished[identity{file.Version, file.Identity}] = file
@@ -67,7 +69,7 @@ func (p *Plane) trackFiles(ctx context.Context, t *saved.Task, folder Folder, fo
 		case file.Gone.IsZero() && folder.Lacks(ctx, file.Path): // A file that the pattern no longer takes keeps its record.
 			file.Gone = now.UTC()
 			return records.Put(ctx, file.Path, file)
-		case !file.Gone.IsZero() && now.Sub(file.Gone) > goneTime:
+		case !file.Gone.IsZero() && now.Sub(file.Gone) > goneTime && (file.Mark == nil || file.Mark.Value == folder.Address(file.Path)):
 			return records.Put(ctx, file.Path, nil)
 		}
 		return nil
@@ -98,7 +100,7 @@ func (p *Plane) admitFiles(ctx context.Context, t *saved.Task, folder Folder, fo
 		if known[path] == nil {
 			known[path] = &saved.File{Path: path}
 		}
-		if file := known[path]; seen.Complete && (file.Version != seen.Version || file.Status == saved.Held && !t.Holds(file)) {
+		if file := known[path]; seen.Complete && (file.Version != seen.Version || file.Status == saved.Held && !t.Holds(file) || file.Status == saved.Waiting && file.Loaded && t.Holds(file)) {
 			changed = append(changed, file)
 		}
 	}
@@ -119,7 +121,7 @@ func (p *Plane) admit(ctx context.Context, t *saved.Task, file *saved.File, seen
 	current := earlier.Status == job.Success && file.Status == saved.Started || file.Status == saved.Skipped
 	file.Loaded = file.Loaded || current || earlier.Status == job.Success || file.Status == saved.Held
 	switch resent := seen.Content != "" && seen.Content == file.Content; {
-	case resent && current && !t.Overwrites():
+	case resent && current && !t.Write.Overwrites():
 	case file.Loaded && t.Holds(file):
 		file.Status = saved.Held
 	default:

@@ -17,13 +17,13 @@ func (p *Plane) RunTask(ctx context.Context, name string) (j job.Job, err error)
 		if t.Drop != nil {
 			return record.Conflict("a task with a drop folder runs when a file lands, while hoist serve or a stack is running")
 		}
-		j, err = p.runSource(ctx, t, job.NewID(), "")
+		j, err = p.runSource(ctx, t, job.NewID(), task.Written{})
 		return err
 	})
 	return j, err
 }
 
-func (p *Plane) runSource(ctx context.Context, t *saved.Task, id, idempotencyKey string) (_ job.Job, err error) {
+func (p *Plane) runSource(ctx context.Context, t *saved.Task, id string, resume task.Written) (_ job.Job, err error) {
 	source := task.Place{Address: t.Source, Guarded: t.Guarded}
 	if !t.PlainSource {
 		if source.Address, err = p.Secrets.Get(ctx, sourceSecret(t.Name)); err != nil {
@@ -31,7 +31,7 @@ func (p *Plane) runSource(ctx context.Context, t *saved.Task, id, idempotencyKey
 		}
 	}
 	load := t.Load(source)
-	load.Write.IdempotencyKey = idempotencyKey
+	load.Resume = resume
 	return p.startRun(ctx, t, id, load)
 }
 
@@ -68,15 +68,17 @@ func (p *Plane) startRun(ctx context.Context, t *saved.Task, id string, load tas
 // retryTask goes by the task as it is now, so that mending the task mends the retry.
 func (p *Plane) retryTask(ctx context.Context, failed job.Job) (j job.Job, err error) {
 	err = p.withTask(ctx, failed.Task.Name, func(ctx context.Context, t *saved.Task) (err error) {
-		switch key := failed.RetryKey(); {
+		switch {
 		case t.Drop != nil:
 			j, err = p.retryDrop(ctx, t, failed)
 		case failed.Task.Sources[0].Version != "":
 			err = record.Conflict("the task no longer has a drop folder")
-		case key != "" && (t.Write.Commit != task.EachFile || t.Overwrites()):
-			err = record.Conflict("the job wrote some of its files, and the task no longer appends file by file; run the task instead")
+		case t.Write.Overwrites():
+			j, err = p.runSource(ctx, t, retryID(failed.ID), task.Written{})
+		case failed.FilesWritten > 0 && (t.Write.Commit != task.EachFile || t.Table != failed.Task.Table || t.To != failed.Task.Target.Connection):
+			err = record.Conflict("the job wrote some of its files, and only a task with the same table and commit: file can pass over them")
 		default:
-			j, err = p.runSource(ctx, t, retryID(failed.ID), key)
+			j, err = p.runSource(ctx, t, retryID(failed.ID), failed.Written())
 		}
 		return err
 	})
@@ -92,7 +94,7 @@ func (p *Plane) runIfDue(ctx context.Context, t *saved.Task, now time.Time) erro
 	if busy, err := p.Busy(ctx, t); busy && t.LatestJob != id || err != nil {
 		return err
 	}
-	_, err := p.runSource(ctx, t, id, "")
+	_, err := p.runSource(ctx, t, id, task.Written{})
 	if err == nil {
 		_, err = p.TaskTable().Update(ctx, t.Name, func(t *saved.Task) error { t.Reschedule(now); return nil })
 	}

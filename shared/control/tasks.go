@@ -82,7 +82,7 @@ func (p *Plane) dropUnused(ctx context.Context, old, t *saved.Task) (err error) 
 	if !old.PlainSource && t.PlainSource {
 		err = p.Secrets.Delete(ctx, sourceSecret(old.Name))
 	}
-	if old.Webhook != "" && t.Webhook == "" {
+	if t.Webhook == "" && (old.Webhook != "" || t.Name == "") {
 		err = errors.Join(err, p.Secrets.Delete(ctx, webhookSecret(old.Name)))
 	}
 	if old.ID != "" && old.ID != t.ID {

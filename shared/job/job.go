@@ -2,7 +2,6 @@
 package job
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 	"strings"
@@ -126,6 +125,8 @@ type Job struct {
 	Round int `json:"round,omitempty"`
 	// Claim is set before anything is sent to the target. From then on, only its ledger knows the outcome.
 	Claim *Claim `json:"claim,omitempty"`
+	// Listing stands for the files that FilesWritten counts.
+	Listing string `json:"listing,omitempty"`
 	// Queued means that the job waits for a server, and outlives the process that runs it. Runs counts those.
 	Queued bool `json:"queued,omitempty"`
 	Runs   int  `json:"runs,omitempty"`
@@ -143,7 +144,7 @@ type Claim struct {
 	Table          string `json:"table"`
 	LedgerSchema   string `json:"ledger_schema,omitempty"`
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
-	// In a job that commits file by file, File indexes one of Files, and Listing stands for their names.
+	// In a job that commits file by file, File indexes one of Files, and Listing stands for those up to it.
 	File    int    `json:"file,omitempty"`
 	Files   int    `json:"files,omitempty"`
 	Listing string `json:"listing,omitempty"`
@@ -160,7 +161,8 @@ func New(id string, t task.Task) Job {
 	if len(t.Sources) > 0 {
 		result.Source = t.Sources[0].Address
 	}
-	return Job{Version: FormatVersion, Result: result, Task: t}
+	result.FilesWritten = t.Resume.Files
+	return Job{Version: FormatVersion, Result: result, Task: t, Listing: t.Resume.Listing}
 }
 
 // Shown gives the rejects as the API's own address for them.
@@ -171,13 +173,8 @@ func (j Job) Shown() Result {
 	return j.Result
 }
 
-// RetryKey is the idempotency key under which a retry passes over the files that the job has appended.
-func (j Job) RetryKey() string {
-	if w := j.Task.Write; j.Status == Partial && w.Mode != task.Truncate && !w.Updates() {
-		return cmp.Or(w.IdempotencyKey, j.ID)
-	}
-	return j.Task.Write.IdempotencyKey
-}
+// Written is what a retry that appends must pass over.
+func (j Job) Written() task.Written { return task.Written{Files: j.FilesWritten, Listing: j.Listing} }
 
 // Stop records the first reason for which the job is to end.
 func (j *Job) Stop(reason string, cancelled bool) {

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,19 +19,13 @@ func (p *Plan) Claim() job.Claim {
 	}
 }
 
-// FileClaims gives each file an entry of its own. Their idempotency keys go by the files' names, so
-// a later job with this one's key, or its id for a key, passes over the files that this one wrote.
+// FileClaims gives each file an entry of its own.
 func (p *Plan) FileClaims() []job.Claim {
-	claims, names, namesakes := make([]job.Claim, len(p.Files)), make([]string, len(p.Files)), map[string]int{}
+	claims, listing := make([]job.Claim, len(p.Files)), ""
 	for i, file := range p.Files {
-		names[i] = record.DerivedID(file.Name, strconv.Itoa(namesakes[file.Name]))
-		namesakes[file.Name]++
-	}
-	listing := record.DerivedID(names...)
-	for i := range claims {
+		listing = record.DerivedID(listing, file.Name, strconv.FormatInt(file.Size, 10), file.Version)
 		c := p.Claim()
-		c.Job, c.IdempotencyKey = p.Job+"-"+strconv.Itoa(i+1), cmp.Or(c.IdempotencyKey, p.Job)+"/"+names[i]
-		c.File, c.Files, c.Listing = i, len(p.Files), listing
+		c.Job, c.File, c.Files, c.Listing = p.Job+"-"+strconv.Itoa(i+1), i, len(p.Files), listing
 		claims[i] = c
 	}
 	return claims
@@ -62,12 +55,8 @@ func (e *Env) Follow(ctx context.Context, jobID string, claim job.Claim, receipt
 func followFile(j *job.Job, claim job.Claim, receipt target.Receipt) {
 	if receipt.Committed && claim.File == j.FilesWritten {
 		c := receipt.Counts
-		if receipt.Job != claim.Job {
-			c = job.Counts{Read: c.Read, Skipped: c.Read}
-			receipt.Warnings = []string{"files that an earlier job wrote under the same name and idempotency key were passed over; their rows count as skipped"}
-		}
 		j.Inserted, j.Updated, j.Skipped, j.Rejected = j.Inserted+c.Inserted, j.Updated+c.Updated, j.Skipped+c.Skipped, j.Rejected+c.Rejected
-		j.FilesWritten++
+		j.FilesWritten, j.Listing = j.FilesWritten+1, claim.Listing
 		for _, warning := range receipt.Warnings {
 			if len(j.Warnings) < 2*maxWarnings && !slices.Contains(j.Warnings, warning) {
 				j.Warnings = append(j.Warnings, warning)

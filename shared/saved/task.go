@@ -89,9 +89,6 @@ func HostOf(webhook string) string {
 	return u.Scheme + "://" + u.Host
 }
 
-// Overwrites reports whether loading a file again replaces its rows, and does not add them.
-func (d Definition) Overwrites() bool { return d.Write.Mode == task.Truncate || d.Write.Updates() }
-
 // Reschedule sets the next run, if there is a schedule.
 func (t *Task) Reschedule(now time.Time) {
 	if t.NextRun = (time.Time{}); t.Schedule != nil {
@@ -110,7 +107,7 @@ func (d Definition) Validate() error {
 		return errors.New("a drop folder takes no schedule")
 	case d.Drop != nil && d.Drop.Folder == "":
 		return errors.New("name the drop's folder")
-	case d.Drop != nil && d.Drop.ReplaceBy != "" && (d.Drop.AddChanged || d.Overwrites()):
+	case d.Drop != nil && d.Drop.ReplaceBy != "" && (d.Drop.AddChanged || d.Write.Overwrites()):
 		return errors.New("replace_by is for a task that appends, and excludes add_changed")
 	case record.CheckName(d.To) != nil:
 		return errors.New("to must name a connection, which hoist connections add saves")

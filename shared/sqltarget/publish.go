@@ -127,7 +127,9 @@ func (t *Target) deleteMarked(ctx context.Context, tx Tx, load *target.Load) (in
 	if load.Table.RowSecurity {
 		return 0, errors.New("row security may hide some of the file's earlier rows from this role, so it cannot replace them")
 	}
-	return tx.Exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s = $1", t.Name(load.Table.Name), Quote(mark.Column)), mark.Value)
+	// The column's own equality can use an index, but may ignore case.
+	differs := t.Differs(Quote(mark.Column), "$2", load.Planned.Columns[load.Planned.Index(mark.Column)])
+	return tx.Exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s = $1 AND NOT (%s)", t.Name(load.Table.Name), Quote(mark.Column), differs), mark.Value, mark.Value)
 }
 
 // shape creates, widens or empties the table.

@@ -62,6 +62,13 @@ const (
 	EachFile Commit = "file"
 )
 
+// Written stands for the first files of a load that commits each.
+type Written struct {
+	Files int `json:"files"`
+	// Listing is a digest of their names and versions.
+	Listing string `json:"listing"`
+}
+
 // Mark is a value that tells one file's rows from the rest of a table.
 type Mark struct {
 	Column string `json:"column"`
@@ -83,6 +90,8 @@ type Task struct {
 	Size string `json:"size,omitempty"`
 	// MustCreate means that a table which exists fails the load.
 	MustCreate bool `json:"must_create,omitempty"`
+	// Resume lists the files that an earlier job appended, which a retry passes over.
+	Resume Written `json:"resume,omitzero"`
 	// Replaces is set by [Task.Replace].
 	Replaces *Mark `json:"replaces,omitempty"`
 	// Fingerprint stands for the request, where that had an idempotency key.
@@ -133,6 +142,9 @@ func (t Task) ChecksOnly() bool { return t.Write.DryRun || t.Action == Infer }
 // Updates reports whether a row can overwrite one that the table has.
 func (w Writing) Updates() bool { return w.Mode == Upsert || w.OnConflict == Replace }
 
+// Overwrites reports whether loading a file again replaces its rows, and does not add them.
+func (w Writing) Overwrites() bool { return w.Mode == Truncate || w.Updates() }
+
 // AllowsTakenKeys reports whether a row may have a key that the table already has.
 func (w Writing) AllowsTakenKeys() bool { return w.Updates() || w.OnConflict == Skip }
 
@@ -158,6 +170,9 @@ func (w Writing) validate() error {
 	}
 	if len(w.IdempotencyKey) > maxIdempotencyKey {
 		return fmt.Errorf("--idempotency-key is longer than %d bytes", maxIdempotencyKey)
+	}
+	if w.IdempotencyKey != "" && w.Commit == EachFile {
+		return errors.New("--idempotency-key stands for a whole load, which --commit file can leave half done; use one or the other")
 	}
 	if w.Schema != nil {
 		if _, err := w.Schema.Table(); err != nil {
