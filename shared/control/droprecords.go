@@ -51,15 +51,15 @@ func (p *Plane) trackFiles(ctx context.Context, t *saved.Task, folder Folder, fo
 	known, vanished := map[string]*saved.File{}, map[identity]*saved.File{}
 	var absent []*saved.File
 	for _, file := range files {
-		seen, present := found[file.Path]
-		if !present {
+		switch seen, present := found[file.Path]; {
+		case !present:
 			absent = append(absent, file)
-		} else if file.Gone.IsZero() {
+		case !file.Gone.IsZero(): // It is a new file, but replaces the rows of the one that had its name.
+			known[file.Path] = &saved.File{Path: file.Path, Mark: file.Mark}
+		default:
 			if known[file.Path] = file; seen.Version == file.Version {
 				continue
 			}
-		} else { // It is a new file, but replaces the rows of the one that had its name.
-			known[file.Path] = &saved.File{Path: file.Path, Mark: file.Mark}
 		}
 		// A file that has changed may in truth have moved, and another have its name.
 		vanished[identity{file.Version, file.Identity}] = file
