@@ -28,7 +28,7 @@ func (s *stack) addAPI() awsapigatewayv2.HttpApi {
 	f := s.addFunction(function{binary: api.Name, memory: 1024, timeout: requestTimeout, rights: []rights{
 		s.startJobs("states:StopExecution"), s.listJobs(), s.call("Browse", "Finish", "Trigger"),
 		s.savedSecrets("", "secretsmanager:CreateSecret", "secretsmanager:PutSecretValue", "secretsmanager:DeleteSecret"),
-		s.files(deployment.Uploads, getObject, putObject, listParts), s.files(deployment.Rejects, getObject), s.tellMissing(), s.readBuckets(),
+		s.files(deployment.Uploads, getObject, putObject, listParts), s.files(deployment.Rejects, getObject, putObject, abortUpload), s.tellMissing(), s.readBuckets(),
 	}})
 	gateway := awsapigatewayv2.NewHttpApi(s.Stack, new("Gateway"), &awsapigatewayv2.HttpApiProps{ApiName: &s.settings.Name, DefaultAuthorizer: s.authorizer()})
 	gateway.AddRoutes(&awsapigatewayv2.AddRoutesOptions{

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
 	"time"
+
+	"github.com/hoist-data/hoist/shared/rejects"
 
 	"github.com/hoist-data/hoist/shared/awsconfig"
 
@@ -28,6 +31,7 @@ const reapTimeout = 3 * time.Second
 // backend is where a command's work is done: in this process, or by the server at --endpoint.
 type backend interface {
 	api.Manager
+	OpenRejects(ctx context.Context, id string, format task.Format, table string) (io.ReadCloser, error)
 	// run takes a task to its end. With a job, an error means that it could not be ended or followed.
 	run(ctx context.Context, t task.Task) (job.Job, error)
 	// await takes a queued job to its end.
@@ -41,6 +45,18 @@ type local struct {
 
 func (l local) run(ctx context.Context, t task.Task) (job.Job, error) {
 	return l.Run(ctx, t, l.c.stdin)
+}
+
+func (l local) OpenRejects(ctx context.Context, id string, format task.Format, table string) (io.ReadCloser, error) {
+	j, err := l.Job(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	key, err := rejects.Find(ctx, l.Env.Rejects, j, format, table)
+	if err != nil {
+		return nil, err
+	}
+	return l.Env.Rejects.Open(ctx, key, 0)
 }
 
 func (l local) await(ctx context.Context, j job.Job) (job.Job, error) {

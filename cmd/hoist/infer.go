@@ -58,12 +58,15 @@ func (c *cli) inferCommand() *cobra.Command {
 
 // saveSchema never replaces a file, which may hold someone's edits.
 func saveSchema(name string, t task.Task, j job.Result) error {
+	if j.Preview == nil {
+		return errors.New("--save describes one table; choose one sheet with --sheet")
+	}
 	file := task.SchemaFile{Definition: task.Definition{Name: t.Table}, Read: t.Read}
 	dialect := j.Preview.Dialect
 	file.Read.Delimiter, file.Read.Quote = dialect.Delimiter, dialect.Quote
 	file.Read.AllText, file.Read.ChunkSize = false, 0
-	if dialect.HeaderRow > 1 {
-		file.Read.HeaderRow = dialect.HeaderRow
+	if dialect.HeaderRow > 1 || dialect.HeaderRows > 1 {
+		file.Read.HeaderRow, file.Read.HeaderRows = dialect.HeaderRow, dialect.HeaderRows
 	}
 	headings := map[string]int{}
 	for _, column := range j.Columns {

@@ -5,6 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -38,7 +42,7 @@ func (c *cli) jobsCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().Uint16Var(&limit, "limit", 20, "list the newest `N` jobs")
-	command.AddCommand(&cobra.Command{
+	command.AddCommand(c.rejectsCommand(), &cobra.Command{
 		Use: "cancel ID", Short: "Stop a job, unless it has already written", Args: cobra.ExactArgs(1),
 		RunE: c.action(func(ctx context.Context, b backend, ids []string) error {
 			j, err := b.Cancel(ctx, ids[0])
@@ -60,6 +64,36 @@ func (c *cli) jobsCommand() *cobra.Command {
 			return c.awaitQueued(ctx, b, func() (job.Job, error) { return b.Retry(ctx, ids[0]) })
 		}),
 	})
+	return command
+}
+
+func (c *cli) rejectsCommand() *cobra.Command {
+	var table string
+	command := &cobra.Command{
+		Use: "rejects ID FILE", Short: "Save a job's rejected rows as .csv or .xlsx, to mend and load again", Args: cobra.ExactArgs(2),
+		RunE: c.action(func(ctx context.Context, b backend, args []string) error {
+			format := task.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(args[1]), ".")))
+			if format != task.CSV && format != task.XLSX {
+				return errors.New("the file's name must end in .csv or .xlsx")
+			}
+			rows, err := b.OpenRejects(ctx, args[0], format, table)
+			if err != nil {
+				return err
+			}
+			defer rows.Close()
+			// A file that is there may hold someone's edits.
+			file, err := os.OpenFile(args[1], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(file, rows)
+			if err = errors.Join(err, file.Close()); err != nil {
+				err = errors.Join(err, os.Remove(args[1]))
+			}
+			return done(c, struct{}{}, err, "Saved "+args[1])
+		}),
+	}
+	command.Flags().StringVar(&table, "table", "", "the `table` whose rows to save, if the job has several")
 	return command
 }
 

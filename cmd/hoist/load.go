@@ -15,9 +15,9 @@ func (c *cli) loadCommand() *cobra.Command {
 	var o options
 	command := &cobra.Command{
 		Use:   "load SOURCE...",
-		Short: "Load CSV, TSV or TXT files into a table",
+		Short: "Load CSV, Excel, JSON or Parquet files into a table",
 		Long: "Load files into a table, creating it if need be. Either every row is written, or none is.\n\n" +
-			"A source is a path, a glob, an http or https URL, or - for standard input. It may be compressed with gzip or zstd.",
+			"A source is a path, a glob, an http or https URL, or - for standard input. Text may be compressed with gzip or zstd.",
 		Example: `  hoist load orders.csv
   hoist load 'exports/*.csv.gz' --to postgres://app@localhost/shop --table sales.orders
   hoist load prices.csv --table prices --mode upsert --key sku

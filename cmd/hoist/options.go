@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -21,20 +20,27 @@ type options struct {
 	task       task.Task
 	schemaFile string
 	chunkSize  string
+	sheets     []string
 }
 
 func (o *options) addReadingFlags(command *cobra.Command) {
 	flags, r := command.Flags(), &o.task.Read
 	flags.SortFlags = false
+	flags.StringVar((*string)(&r.Format), "format", "", "`csv|json|parquet|xlsx|xls|html|xml` (default: by content)")
 	flags.StringVar(&r.Delimiter, "delimiter", "", "the `text` between fields; also tab or none (default: detected)")
 	flags.StringVar(&r.Quote, "quote", "", "the quote `character`, or none (default: detected)")
 	flags.StringVar(&r.Escape, "escape", "", "the `character` that makes a quote or delimiter text, or none")
 	flags.StringVar(&r.Encoding, "encoding", "", "the `name` of the encoding, such as windows-1252 or gbk (default: utf-8)")
 	flags.IntVar(&r.HeaderRow, "header-row", 0, "the header is row `N`, counting from 1 (default: detected)")
+	flags.IntVar(&r.HeaderRows, "header-rows", 0, "the header takes `N` rows (default: detected)")
 	flags.BoolVar(&r.NoHeader, "no-header", false, "the file has no header")
 	flags.IntVar(&r.StartRow, "start-row", 0, "the data starts at row `N` (default: after the header)")
+	flags.IntVar(&r.EndRow, "end-row", 0, "the data ends with row `N` (default: at the end, or at notes or a second table)")
 	flags.IntVar(&r.SkipFooter, "skip-footer", 0, "leave out the last `N` rows of each file")
-	flags.StringVar(&r.Sheet, "sheet", "", "the `name` of a workbook's sheet")
+	flags.StringArrayVar(&o.sheets, "sheet", nil, "the `name` of a workbook's sheet, or * for all; can be repeated (default: the first visible)")
+	flags.StringVar(&r.Records, "records", "", "the `path` to a JSON document's array of rows, such as data.items")
+	flags.StringVar(&r.Nested, "nested", "", "`flatten|json`: what becomes of nested objects (default flatten)")
+	flags.StringVar((*string)(&r.Percent), "percent", "", "`fraction|number`: whether 45% is 0.45 or 45")
 	flags.StringVar((*string)(&r.DateOrder), "date-order", "", "`dmy|mdy`: whether 03/04/2024 has the day or the month first")
 	flags.StringVar(&r.Decimal, "decimal", "", "the decimal `mark`, a point or a comma")
 	flags.StringVar(&r.Timezone, "timezone", "", "the `zone` of times that have no offset, such as Europe/Oslo")
@@ -62,6 +68,7 @@ func (o *options) addWritingFlags(command *cobra.Command) {
 	flags.StringVar((*string)(&w.OnConflict), "on-conflict", "", "`fail|skip|replace`: what a row with a taken key does (default fail)")
 	flags.BoolVar(&w.ByPosition, "by-position", false, "match columns by their order, not their names")
 	flags.StringVar((*string)(&w.ExtraColumns), "extra-columns", "", "`fail|add|ignore`: what a file column that the table lacks does (default fail)")
+	flags.BoolVar(&w.Widen, "widen", false, "give a column a wider type where its values need one")
 	flags.BoolVar(&w.Coerce, "coerce", false, "allow rounding, and dropping leading zeros; each change is counted")
 	flags.BoolVar(&w.AllowEmpty, "allow-empty", false, "accept a source with no rows, even if that empties the table")
 	flags.StringVar((*string)(&w.Commit), "commit", "", "`all|file`: one transaction for all the files, or one for each (default all)")
@@ -93,6 +100,14 @@ func (o *options) build(action task.Action, sources []string) (task.Task, error)
 	}
 	aliases := map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 	t.Read.Delimiter = cmp.Or(aliases[strings.ToLower(t.Read.Delimiter)], t.Read.Delimiter)
+	if len(o.sheets) == 1 && o.sheets[0] != task.AllSheets {
+		t.Read.Sheet = o.sheets[0]
+	} else if len(o.sheets) > 0 {
+		t.Read.Sheet, t.Table = "", cmp.Or(t.Table, task.SheetInTable)
+		for _, name := range o.sheets {
+			t.Sheets = append(t.Sheets, task.Sheet{Name: name})
+		}
+	}
 	if t.Table == "" {
 		t.Table = defaultTable(slices.Concat(sources, []string{o.schemaFile})[:max(len(sources), 1)])
 	}
@@ -111,11 +126,6 @@ func applySchemaFile(t *task.Task, name string) error {
 		return err
 	}
 	t.Table, t.Write.Schema = cmp.Or(t.Table, file.Name), &file.Definition
-	flags, saved := reflect.ValueOf(&t.Read).Elem(), reflect.ValueOf(file.Read)
-	for i := range flags.NumField() {
-		if flags.Field(i).IsZero() {
-			flags.Field(i).Set(saved.Field(i))
-		}
-	}
+	t.Read = task.Overlay(file.Read, t.Read)
 	return nil
 }

@@ -24,7 +24,7 @@ type remote struct {
 }
 
 func (r remote) run(ctx context.Context, t task.Task) (job.Job, error) {
-	request := api.Request{To: t.Target.Connection + t.Target.Address, Table: t.Table, Read: t.Read, Write: t.Write, Size: t.Size}
+	request := api.Request{To: t.Target.Connection + t.Target.Address, Table: t.Table, Read: t.Read, Write: t.Write, Sheets: t.Sheets, Size: t.Size}
 	seen := map[filestore.File]bool{}
 	for _, source := range t.Sources {
 		addresses, err := r.send(ctx, source, seen)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -20,13 +21,22 @@ import (
 // report shows a job's result, and returns a failure unless the job succeeded.
 // What the user asked to see goes to standard output, and messages go to standard error.
 func (c *cli) report(j job.Result) error {
-	switch {
-	case c.json:
+	if c.json {
 		c.printJSON(j)
-	case j.Preview != nil:
-		printPreview(c.stdout, j)
-	case j.Plan != nil:
-		printPlan(c.stdout, j)
+	}
+	tables := tablesOf(j)
+	for i, table := range tables {
+		if c.json || table.Preview == nil && table.Plan == nil {
+			break
+		}
+		if len(j.Tables) > 0 {
+			fmt.Fprintf(c.stdout, "%sSheet %q: ", strings.Repeat("\n", min(i, 1)), j.Tables[i].Sheet)
+		}
+		if table.Preview != nil {
+			printPreview(c.stdout, table)
+		} else {
+			printPlan(c.stdout, table)
+		}
 	}
 	for _, warning := range j.Warnings {
 		c.warn(warning)
@@ -41,12 +51,29 @@ func (c *cli) report(j job.Result) error {
 		return failure{}
 	}
 	if !j.WritesNothing() && !c.json {
-		printSummary(c.stderr, j)
+		for _, table := range tables {
+			printSummary(c.stderr, table)
+		}
+		if j.Rejects != "" {
+			fmt.Fprintf(c.stderr, "  rejected rows: %s\n  to mend them: hoist jobs rejects %s rejected.xlsx\n", j.Rejects, j.ID)
+		}
 	}
 	if j.Status == job.Partial {
 		return errPartial
 	}
 	return nil
+}
+
+// tablesOf shows each of a job's tables as if it were the only one.
+func tablesOf(j job.Result) (results []job.Result) {
+	if len(j.Tables) == 0 {
+		return []job.Result{j}
+	}
+	for _, t := range j.Tables {
+		j.Table, j.Counts, j.Findings = t.Table, t.Counts, job.Findings{Columns: t.Columns, Created: t.Created, Plan: t.Plan, Preview: t.Preview}
+		results = append(results, j)
+	}
+	return results
 }
 
 func (c *cli) warn(message string) { fmt.Fprintf(c.stderr, "warning: %s\n", printable(message)) }
@@ -87,9 +114,6 @@ func printSummary(w io.Writer, j job.Result) {
 		}
 		fmt.Fprintf(w, "  %s\n", printable(mapping.List(columns)))
 	}
-	if j.Rejects != "" {
-		fmt.Fprintf(w, "  rejected rows: %s\n", j.Rejects)
-	}
 }
 
 func printPreview(w io.Writer, r job.Result) {
@@ -100,11 +124,19 @@ func printPreview(w io.Writer, r job.Result) {
 		}
 		return strconv.QuoteRune([]rune(character)[0]) + character[len(string([]rune(character)[0])):]
 	}
-	header := fmt.Sprintf("header in row %d", d.HeaderRow)
-	if d.NoHeader {
-		header = "no header"
+	found := []string{string(d.Format), d.Encoding}
+	if d.Delimiter != "" {
+		found = []string{d.Encoding, "delimiter " + spell(d.Delimiter), "quote " + spell(d.Quote), "escape " + spell(d.Escape)}
 	}
-	fmt.Fprintf(w, "%s; %s, delimiter %s, quote %s, escape %s, %s\n\n", rowCount(r.Read), d.Encoding, spell(d.Delimiter), spell(d.Quote), spell(d.Escape), header)
+	switch {
+	case d.NoHeader:
+		found = append(found, "no header")
+	case d.HeaderRows > 1:
+		found = append(found, fmt.Sprintf("header in rows %d to %d", d.HeaderRow, d.HeaderRow+d.HeaderRows-1))
+	case d.HeaderRow > 0:
+		found = append(found, fmt.Sprintf("header in row %d", d.HeaderRow))
+	}
+	fmt.Fprintf(w, "%s; %s\n\n", rowCount(r.Read), strings.Join(slices.DeleteFunc(found, func(s string) bool { return s == "" }), ", "))
 	columns, names := [][]string{{"COLUMN", "TYPE", "HEADING"}}, []string(nil)
 	for _, column := range r.Columns {
 		columns, names = append(columns, []string{column.Name, column.Type, column.Source}), append(names, column.Name)

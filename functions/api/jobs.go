@@ -2,17 +2,18 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
-	"path/filepath"
+	"path"
+
+	"github.com/hoist-data/hoist/shared/rejects"
+	"github.com/hoist-data/hoist/shared/task"
 
 	"github.com/hoist-data/hoist/shared/filestore"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hoist-data/hoist/shared/job"
-	"github.com/hoist-data/hoist/shared/record"
 )
 
 // inlineBytes fits in the reply of a Lambda function, once encoded.
@@ -50,18 +51,26 @@ func (a *API) addJobs(r router) {
 	route(r, "retry-job", "POST /v1/jobs/{id}/retry", "Run a failed job again, as a new one", func(ctx context.Context, in *identified) (*jobReply, error) {
 		return replyWith(a.Service.Retry(ctx, in.ID))
 	})
-	route(r, "get-rejects", "GET /v1/jobs/{id}/rejects", "Download a job's rejected rows as CSV", a.rejects)
+	route(r, "get-rejects", "GET /v1/jobs/{id}/rejects", "Download a job's rejected rows", a.rejects)
 }
 
-func (a *API) rejects(ctx context.Context, in *identified) (*huma.StreamResponse, error) {
+type rejectsInput struct {
+	ID     string      `path:"id"`
+	Format task.Format `query:"format" enum:"csv,xlsx" doc:"Gives the rows in their own columns, to be mended and loaded again. Without it, each is one text."`
+	Table  string      `query:"table" doc:"With a format, one of the job's several tables."`
+}
+
+var contentTypes = map[string]string{".csv": "text/csv; charset=utf-8", ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+
+func (a *API) rejects(ctx context.Context, in *rejectsInput) (*huma.StreamResponse, error) {
 	j, err := a.Service.Job(ctx, in.ID)
-	if err == nil && j.Rejects == "" {
-		err = fmt.Errorf("rejected rows of job %s: %w", j.ID, record.ErrNotFound)
-	}
 	if err != nil {
 		return nil, err
 	}
-	key := j.ID + "/" + filepath.Base(j.Rejects)
+	key, err := rejects.Find(ctx, a.Rejects, j, in.Format, in.Table)
+	if err != nil {
+		return nil, err
+	}
 	if linker, ok := a.Rejects.(filestore.Linker); ok {
 		size, err := a.Rejects.Size(ctx, key)
 		if err != nil {
@@ -78,8 +87,8 @@ func (a *API) rejects(ctx context.Context, in *identified) (*huma.StreamResponse
 	rows, err := a.Rejects.Open(ctx, key, 0)
 	return &huma.StreamResponse{Body: func(out huma.Context) {
 		defer rows.Close()
-		out.SetHeader("Content-Type", "text/csv; charset=utf-8")
-		out.SetHeader("Content-Disposition", `attachment; filename="rejects-`+j.ID+`.csv"`)
+		out.SetHeader("Content-Type", contentTypes[path.Ext(key)])
+		out.SetHeader("Content-Disposition", `attachment; filename="rejects-`+j.ID+path.Ext(key)+`"`)
 		if _, err := io.Copy(out.BodyWriter(), rows); err != nil {
 			panic(http.ErrAbortHandler) // The caller must not take a part for the whole.
 		}

@@ -30,6 +30,7 @@ type Request struct {
 	Table    string        `json:"table,omitempty"`
 	Read     task.Reading  `json:"read,omitzero" required:"false"`
 	Write    task.Writing  `json:"write,omitzero" required:"false"`
+	Sheets   []task.Sheet  `json:"sheets,omitempty"`
 	Priority task.Priority `json:"priority,omitempty" enum:"high,medium,low"`
 	Size     string        `json:"size,omitempty" doc:"One of the compute sizes that the stack was deployed with."`
 }
@@ -115,6 +116,7 @@ func fingerprint(action task.Action, request Request) string {
 // buildTask also returns the size of the uploads.
 func (a *API) buildTask(ctx context.Context, t task.Task, request Request) (_ task.Task, size int64, err error) {
 	t.Table, t.Read, t.Write, t.Priority, t.Size = request.Table, request.Read, request.Write, request.Priority, request.Size
+	t.Sheets = request.Sheets
 	var uploads []string
 	for _, address := range request.Sources {
 		if id, ok := strings.CutPrefix(address, upload.Scheme+"://"); ok {
@@ -129,8 +131,10 @@ func (a *API) buildTask(ctx context.Context, t task.Task, request Request) (_ ta
 	}
 	switch {
 	case t.Action == task.Infer:
-		t.Table = "inferred"
-	case request.To == "" || request.Table == "":
+		if t.Table = "inferred"; len(t.ChosenSheets()) > 0 {
+			t.Table = task.SheetInTable
+		}
+	case request.To == "" || request.Table == "" && len(t.Sheets) == 0:
 		return t, 0, record.Invalid(errors.New("name both the target (to) and the table"))
 	case record.CheckName(request.To) == nil:
 		t.Target.Connection = request.To

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/hoist-data/hoist/shared/grid"
+	"github.com/hoist-data/hoist/shared/job"
 
 	"github.com/hoist-data/hoist/shared/cell"
-	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/schema"
@@ -27,43 +30,50 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	if err != nil {
 		return state, err
 	}
-	if plan.Task.Read.Sheet != "" {
-		return state, errors.New("--sheet picks a sheet of a workbook, and delimited text has none")
-	}
-	// Only inspectTarget touches the plan's target, and only readFiles the rest.
-	inspected := make(chan error)
-	go func() { inspected <- h.inspectTarget(ctx, plan) }()
-	evidence, err := h.readFiles(ctx, plan)
-	if inspectErr := <-inspected; inspectErr != nil {
-		return state, inspectErr
-	}
-	if errors.Is(err, csv.ErrEmpty) && plan.Target.Table != nil {
-		err = fmt.Errorf("%w; if that is intended, pass --allow-empty", err)
+	set, sheets, err := h.divide(ctx, plan)
+	for i := 0; err == nil && i < len(set); i++ {
+		err = h.propose(ctx, set[i], sheets)
 	}
 	if err != nil {
 		return state, err
 	}
+	return h.AdvanceSet(ctx, set)
+}
+
+func (h Handler) propose(ctx context.Context, plan *load.Plan, sheets []string) error {
+	// Only inspectTarget touches the plan's target, and only readFiles the rest.
+	inspected := make(chan error)
+	go func() { inspected <- h.inspectTarget(ctx, plan) }()
+	evidence, err := h.readFiles(ctx, plan, sheets)
+	if inspectErr := <-inspected; inspectErr != nil {
+		return plan.Explain(inspectErr)
+	}
+	if errors.Is(err, grid.ErrEmpty) && plan.Target.Table != nil {
+		err = fmt.Errorf("%w; if that is intended, pass --allow-empty", err)
+	}
+	if err != nil {
+		return err
+	}
 	if len(plan.Sources) == 0 && plan.Target.Table == nil && plan.Task.Write.Schema == nil {
-		return state, errors.New("the file is empty, so there are no columns to make a table from")
+		return errors.New("the file is empty, so there are no columns to make a table from")
 	}
 	plan.Survey.Evidence = make([]cell.Evidence, len(plan.Sources))
-	if err := plan.Bind(evidence); err != nil {
-		return state, err
+	if slices.ContainsFunc(plan.Files, func(f load.File) bool { return f.Table.Grows }) {
+		plan.Sampled = evidence
 	}
-	return h.Advance(ctx, plan)
+	return plan.Bind(evidence)
 }
 
 // readFiles returns the evidence of the first rows.
-func (h Handler) readFiles(ctx context.Context, plan *load.Plan) ([]cell.Evidence, error) {
-	columns := newColumns(plan)
+func (h Handler) readFiles(ctx context.Context, plan *load.Plan, sheets []string) ([]cell.Evidence, error) {
 	sample := &sample{plan: plan, budget: sampleBytes}
 	var total int64
 	for _, file := range plan.Files {
 		total += file.Size
 	}
-	for i, described := range h.describeAll(ctx, plan) {
+	for i, described := range h.describeAll(ctx, plan, sheets) {
 		layout, err := described.Layout, described.err
-		if errors.Is(err, csv.ErrEmpty) && plan.Task.Write.AllowEmpty {
+		if errors.Is(err, grid.ErrEmpty) && plan.Task.Write.AllowEmpty {
 			plan.Warnings = append(plan.Warnings, plan.About(i, err.Error()))
 			continue
 		}
@@ -71,16 +81,31 @@ func (h Handler) readFiles(ctx context.Context, plan *load.Plan) ([]cell.Evidenc
 			for _, warning := range layout.Warnings {
 				plan.Warnings = append(plan.Warnings, plan.About(i, warning))
 			}
-			columns.add(i, layout.Header)
-			plan.Chunks = append(plan.Chunks, split(plan, i, layout.DataOffset, total)...)
-			err = sample.take(ctx, h.Env, i, layout)
+			if plan.Task.Action == task.Infer && i == 0 {
+				plan.Preview = &job.Preview{Dialect: dialectOf(described)}
+			}
+			plan.AddColumns(i, layout.Header, 0, layout.Types)
+			plan.Chunks = append(plan.Chunks, split(plan, i, described.Description, total)...)
+			err = sample.take(ctx, described.file, i, layout.DataOffset)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", plan.Files[i].Name, err)
 		}
 	}
-	columns.markMissing()
+	plan.CompareColumns()
 	return sample.evidence(), nil
+}
+
+// dialectOf spells what was found as the options that state it.
+func dialectOf(d description) (found task.Reading) {
+	if d.file.Format == task.CSV {
+		found = d.file.Dialect.Options()
+	}
+	found.Format, found.Encoding, found.Records = d.file.Format, d.Encoding, d.file.Records
+	if found.HeaderRow, found.NoHeader = d.HeaderRow, d.file.Options.NoHeader; d.HeaderRows > 1 {
+		found.HeaderRows = d.HeaderRows
+	}
+	return found
 }
 
 func (h Handler) inspectTarget(ctx context.Context, plan *load.Plan) error {

@@ -3,12 +3,13 @@ package infer
 import (
 	"bytes"
 	"context"
-	"io"
+	"math"
+
+	"github.com/hoist-data/hoist/shared/formats"
+	"github.com/hoist-data/hoist/shared/grid"
 
 	"github.com/hoist-data/hoist/shared/cell"
-	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/load"
-	"github.com/hoist-data/hoist/shared/mapping"
 	"github.com/hoist-data/hoist/shared/target"
 )
 
@@ -29,26 +30,25 @@ func (s *sample) evidence() []cell.Evidence {
 }
 
 // take passes over whatever is wrong with the rows, since parsing will report it.
-func (s *sample) take(ctx context.Context, env *load.Env, index int, layout csv.Layout) error {
+func (s *sample) take(ctx context.Context, file *formats.File, index int, start int64) error {
 	if s.budget <= 0 {
 		return nil
 	}
-	file := &s.plan.Files[index]
-	span := csv.Range{Start: layout.DataOffset, End: layout.DataOffset + s.budget, Exact: true}
-	text, err := env.OpenRange(ctx, file, s.plan.Task.Read.Encoding, span, 0)
+	reader, err := file.Open(ctx, grid.Range{Start: start, End: math.MaxInt64, Exact: true}, 0)
 	if err != nil {
 		return err
 	}
-	rules := mapping.Rules(s.plan.Task, target.Traits{}, file.Mark())
-	encoders := make([]*cell.Encoder, layout.Width)
+	rules := file.Rules(s.plan.Task, target.Traits{})
+	encoders := make([]*cell.Encoder, file.Table.Width)
 	for i := range encoders {
 		encoders[i] = cell.NewEncoder(cell.Watch, false, rules)
 	}
 	// A row is weighed only once enough others follow it to show that it is no footer.
 	var delayed [][]cell.Value
 	var scratch cell.Row
-	rows := csv.NewRows(io.LimitReader(text, s.budget+sampleBytes), layout.Format, span)
-	for rows.Next() && rows.Offset() < span.End+sampleBytes {
+	// Columns that only later rows have are found by parsing.
+	rows := grid.NewRows(&bounded{Scanner: reader.Scanner, left: &s.budget}, file.Table, math.MaxInt64)
+	for s.budget -= 1024; rows.Next(); {
 		fields := rows.Fields
 		if rows.Malformed != "" {
 			fields = nil
@@ -65,17 +65,37 @@ func (s *sample) take(ctx context.Context, env *load.Env, index int, layout csv.
 		}
 		s.preview(index, fields)
 	}
-	s.budget -= max(rows.Offset()-span.Start, 1024)
 	s.found = s.evidence()
 	for i, encoder := range encoders {
 		s.found[file.SourceOf(i)].Add(encoder.Evidence(), cell.Origin{})
 	}
-	return text.Close()
+	return reader.Close()
+}
+
+// bounded ends a scanner's rows once they have taken so many bytes.
+type bounded struct {
+	grid.Scanner
+	left  *int64
+	begun bool
+}
+
+func (b *bounded) Scan() *grid.Row {
+	if *b.left <= 0 && b.begun {
+		return nil
+	}
+	row := b.Scanner.Scan()
+	if b.begun = true; row != nil {
+		*b.left -= int64(len(row.Fields))
+		for i := range row.Fields {
+			*b.left -= int64(len(row.Fields[i].Bytes))
+		}
+	}
+	return row
 }
 
 func clone(fields []cell.Value) (copies []cell.Value) {
 	for _, field := range fields {
-		copies = append(copies, cell.Value{Bytes: bytes.Clone(field.Bytes), Quoted: field.Quoted})
+		copies = append(copies, cell.Value{Bytes: bytes.Clone(field.Bytes), Quoted: field.Quoted, Number: field.Number})
 	}
 	return copies
 }

@@ -1,13 +1,15 @@
 package parse
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/cell"
-	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/mapping"
 	"github.com/hoist-data/hoist/shared/rowfile"
@@ -42,6 +44,7 @@ type checker struct {
 	refused  []target.Refusal
 	accepted int64
 
+	delimiter  []byte
 	maxRejects int64
 	// thorough is for a dry run, which reads on to report every problem.
 	thorough    bool
@@ -51,17 +54,17 @@ type checker struct {
 }
 
 func newChecker(manifest *load.Manifest, file *load.File, refused []target.Refusal, out *output) *checker {
-	c := &checker{out: out, refused: refused, maxRejects: manifest.Task.Read.MaxRejects, thorough: manifest.Task.ChecksOnly()}
+	c := &checker{out: out, delimiter: []byte(file.Dialect.Delimiter), refused: refused, maxRejects: manifest.Task.Read.MaxRejects, thorough: manifest.Task.ChecksOnly()}
 	c.resolvesKey = manifest.Task.Write.AllowsTakenKeys()
 	c.report.Evidence = make([]cell.Evidence, manifest.Sources)
 	targetJudges := len(manifest.Binding.Key)+len(manifest.Binding.Table.PrimaryKey) > 0 ||
 		slices.ContainsFunc(manifest.Binding.Columns(), func(c schema.Column) bool { return c.Native.Cast })
 	c.discard = manifest.Task.Action != task.Load || c.thorough && !targetJudges
 	fields := slices.Repeat([]int{-1}, manifest.Sources)
-	for field := range file.Format.Width {
+	for field := range file.Table.Width {
 		fields[file.SourceOf(field)] = field
 	}
-	rules := mapping.Rules(manifest.Task, manifest.Traits, file.Mark())
+	rules := file.Rules(manifest.Task, manifest.Traits)
 	for _, feed := range manifest.Binding.Feeds {
 		col := &column{field: -1, source: feed.Source, name: manifest.Binding.Table.Columns[feed.Column].Name, typ: feed.Reading.Type}
 		col.upsertKey = manifest.Task.Write.Mode == task.Upsert && slices.Contains(manifest.Binding.Key, col.name)
@@ -85,7 +88,7 @@ func newChecker(manifest *load.Manifest, file *load.File, refused []target.Refus
 // absent is the value of a column that the file lacks.
 var absent cell.Value
 
-func (col *column) value(row *csv.Row) cell.Value {
+func (col *column) value(row *grid.Row) cell.Value {
 	if col.field < 0 {
 		return absent
 	}
@@ -98,7 +101,7 @@ type verdict struct {
 	certain bool
 }
 
-func (c *checker) take(row *csv.Row) {
+func (c *checker) take(row *grid.Row) {
 	c.report.Rows.Read++
 	c.verdict = verdict{}
 	if row.Malformed != "" {
@@ -132,7 +135,7 @@ func (c *checker) take(row *csv.Row) {
 	}
 }
 
-func (c *checker) encode(row *csv.Row) {
+func (c *checker) encode(row *grid.Row) {
 	out := &c.out.Row
 	for _, col := range c.columns {
 		value := &absent
@@ -151,7 +154,7 @@ func (c *checker) encode(row *csv.Row) {
 // unworded stands for a bad row that nobody will read about.
 var unworded = &load.Reject{}
 
-func (c *checker) blameValue(row *csv.Row, col *column, fault cell.Fault) {
+func (c *checker) blameValue(row *grid.Row, col *column, fault cell.Fault) {
 	fatal := fault.Ambiguous() || fault.Missing() && col.upsertKey
 	// Under a wrong first guess, every row can be bad. Wording each would be slow.
 	if c.overflowed() && !c.thorough && fault.Provisional() && (!fatal || c.report.Rows.Fatal != nil) {
@@ -165,10 +168,10 @@ func (c *checker) blameValue(row *csv.Row, col *column, fault cell.Fault) {
 	c.blame(load.Reject{Line: row.Line, Column: col.name, Reason: subject + " " + fault.Explain(col.typ)}, !fault.Provisional(), fatal)
 }
 
-func (c *checker) blameRefusal(row *csv.Row) {
+func (c *checker) blameRefusal(row *grid.Row) {
 	refusal := c.refused[0]
 	c.refused = c.refused[1:]
-	reason := fmt.Sprintf("the database refuses the row %q: %s", cell.Excerpt(row.Raw), refusal.Reason)
+	reason := fmt.Sprintf("the database refuses the row %q: %s", cell.Excerpt(row.Text()), refusal.Reason)
 	switch {
 	case len(refusal.Key) > 0:
 		var parts []string
@@ -204,7 +207,7 @@ func (c *checker) blame(reject load.Reject, certain, fatal bool) {
 // overflowed means that the load will fail or the chunk be parsed again, so its output is of no use.
 func (c *checker) overflowed() bool { return c.report.Rows.Rejected > c.maxRejects }
 
-func (c *checker) reject(row *csv.Row) {
+func (c *checker) reject(row *grid.Row) {
 	rows, v := &c.report.Rows, c.verdict
 	if rows.Rejected++; rows.First == nil {
 		rows.First = v.reject
@@ -220,9 +223,23 @@ func (c *checker) reject(row *csv.Row) {
 		c.discard, c.report.Stopped = true, rows.Certain > c.maxRejects
 	default:
 		whole := *v.reject
-		whole.Text = string(row.Raw)
+		whole.Text, whole.Cells = string(row.Text()), c.cells(row)
 		c.out.addReject(whole)
 	}
+}
+
+// cells gives a row that could not be split as its plain pieces, so that none of its text is lost to whoever mends it.
+func (c *checker) cells(row *grid.Row) (values []cell.Value) {
+	if row.Raw == nil || !row.Unsplit {
+		return row.Fields
+	}
+	if len(c.delimiter) == 0 {
+		return []cell.Value{{Bytes: row.Raw}}
+	}
+	for piece := range bytes.SplitSeq(row.Raw, c.delimiter) {
+		values = append(values, cell.Value{Bytes: piece})
+	}
+	return values
 }
 
 func (c *checker) finish() *load.Report {

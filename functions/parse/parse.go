@@ -6,9 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
-	"github.com/hoist-data/hoist/shared/csv"
+	"github.com/hoist-data/hoist/shared/formats"
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/load"
@@ -29,7 +30,11 @@ func (h Handler) Handle(ctx context.Context, item flow.Item) (string, error) {
 	}
 	chunk := manifest.Chunks[item.Index]
 	file := manifest.Files[chunk.File]
-	report, err := h.parse(ctx, manifest, &file, chunk)
+	source := &formats.File{File: &file, Env: h.Env, Options: manifest.Task.Read}
+	var report *load.Report
+	for report == nil && err == nil {
+		report, err = h.parse(ctx, manifest, source, chunk)
+	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", file.Name, err)
 	}
@@ -37,38 +42,42 @@ func (h Handler) Handle(ctx context.Context, item flow.Item) (string, error) {
 	return key, filestore.WriteJSON(ctx, h.Work, key, report)
 }
 
-func (h Handler) parse(ctx context.Context, manifest *load.Manifest, file *load.File, chunk load.Chunk) (*load.Report, error) {
-	footer, err := h.findFooter(ctx, manifest, file, chunk)
+// parse returns no report if the chunk must be read once more.
+func (h Handler) parse(ctx context.Context, manifest *load.Manifest, file *formats.File, chunk load.Chunk) (*load.Report, error) {
+	footer, err := findFooter(ctx, file, chunk)
 	if err != nil {
 		return nil, err
 	}
-	text, err := h.OpenRange(ctx, file, manifest.Task.Read.Encoding, chunk.Range, file.Weight(chunk.Range))
+	reader, err := file.Open(ctx, chunk.Range, file.Weight(chunk.Range))
 	if err != nil {
 		return nil, err
-	}
-	var content io.Reader = text
-	if footer != nil {
-		content = io.LimitReader(text, footer.Offset-chunk.From())
 	}
 	out := newOutput(ctx, h.Work, manifest.Job)
 	defer out.close()
-	checker := newChecker(manifest, file, chunk.Refused, out)
-	rows := csv.NewRows(content, file.Format, chunk.Range)
+	checker := newChecker(manifest, file.File, chunk.Refused, out)
+	rows := grid.NewRows(reader.Scanner, file.Table, chunk.End)
+	if footer != nil {
+		rows.Stop = footer.Offset
+	}
 	for !checker.report.Stopped && out.err == nil && rows.Next() {
-		checker.take(&rows.Row)
+		checker.take(rows.Row)
 	}
 	report := checker.finish()
 	report.Shape, err = rows.Finish()
-	if report.Failure, _ = errors.AsType[*csv.Error](err); report.Failure != nil {
+	if report.Failure, _ = errors.AsType[*grid.Error](err); report.Failure != nil {
 		report.Stopped, err = true, nil
 	} else if footer != nil && (footer.Whole || chunk.First) {
 		report.Footer = footer.Text
 	} else if footer != nil {
-		report.Failure = &csv.Error{Reason: "the rows that --skip-footer names take more than 1 MiB, which is the limit"}
+		report.Failure = &grid.Error{Reason: "the rows that --skip-footer names take more than 1 MiB, which is the limit"}
 	}
 	report.Began, report.Reached, report.Lines = report.Shape.Began, report.Shape.Reached, report.Shape.Lines
+	again := false
+	if err == nil && report.Failure == nil {
+		again, err = reader.Again()
+	}
 	// A file that changed explains any other error.
-	if err := cmp.Or(text.Close(), err); err != nil {
+	if err := cmp.Or(reader.Close(), err); err != nil || again {
 		return nil, err
 	}
 	report.Rejected = report.Rows.Rejected
@@ -77,17 +86,17 @@ func (h Handler) parse(ctx context.Context, manifest *load.Manifest, file *load.
 }
 
 // findFooter returns nil unless the chunk ends in one.
-func (h Handler) findFooter(ctx context.Context, manifest *load.Manifest, file *load.File, chunk load.Chunk) (*csv.Footer, error) {
-	if manifest.Task.Read.SkipFooter == 0 || !chunk.Last {
+func findFooter(ctx context.Context, file *formats.File, chunk load.Chunk) (*grid.Footer, error) {
+	if file.Options.SkipFooter == 0 || !chunk.Last {
 		return nil, nil
 	}
-	text, err := h.OpenRange(ctx, file, manifest.Task.Read.Encoding, chunk.Range, 0)
+	reader, err := file.Open(ctx, chunk.Range, 0)
 	if err != nil {
 		return nil, err
 	}
-	footer, err := csv.FindFooter(text, file.Format, chunk.Range, manifest.Task.Read.SkipFooter)
-	if _, unreadable := errors.AsType[*csv.Error](err); unreadable {
-		return nil, text.Close() // Parsing meets the same error, and reports it.
+	footer, err := grid.FindFooter(reader.Scanner, file.Options.SkipFooter)
+	if _, unreadable := errors.AsType[*grid.Error](err); unreadable {
+		return nil, reader.Close() // Parsing meets the same error, and reports it.
 	}
-	return &footer, cmp.Or(text.Close(), err)
+	return &footer, cmp.Or(reader.Close(), err)
 }

@@ -4,6 +4,7 @@ package settle
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/hoist-data/hoist/shared/cell"
@@ -32,6 +33,7 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 	if len(plan.Page) == 0 && plan.Surveyed { // Write only wanted more time.
 		return flow.State{Job: state.Job, Plan: state.Plan, Items: []flow.Item{}}, nil
 	}
+	grown := false
 	for i, key := range state.Results {
 		report, err := filestore.ReadJSON[load.Report](ctx, h.Work, key)
 		if err != nil {
@@ -39,6 +41,16 @@ func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, erro
 		}
 		chunk := &plan.Chunks[plan.Page[i]]
 		chunk.Report, chunk.Fingerprint, chunk.Outline = key, plan.Fingerprint, report.Outline
+		if len(report.Shape.Grown) > 0 {
+			plan.Grow(chunk.File, report.Shape.Grown)
+			grown = true
+		}
+	}
+	if grown {
+		if err := plan.Rebind(); err != nil {
+			return state, err
+		}
+		return h.Advance(ctx, plan)
 	}
 	if err := h.verify(ctx, plan); err != nil {
 		return state, err
@@ -78,7 +90,7 @@ func (h Handler) verify(ctx context.Context, plan *load.Plan) error {
 		}
 		plan.Survey.Add(report, cell.Origin{File: chunk.File, Line: chunk.Line})
 		if rows := plan.Survey.Rows; rows.Certain > plan.Task.Read.MaxRejects && !plan.Task.ChecksOnly() {
-			if rows.Fatal != nil && *rows.Fatal == *rows.FirstCertain {
+			if rows.Fatal != nil && reflect.DeepEqual(rows.Fatal, rows.FirstCertain) {
 				return plan.RowsError()
 			}
 			return plan.TooManyBadRows(*rows.FirstCertain)
@@ -86,8 +98,18 @@ func (h Handler) verify(ctx context.Context, plan *load.Plan) error {
 		if report.Failure != nil {
 			return fmt.Errorf("%s: %s", plan.Where(chunk.File, chunk.Line+report.Failure.Line), report.Failure.Reason)
 		}
+		if report.Shape.Ended() {
+			endFile(plan, i)
+		}
 	}
 	return nil
+}
+
+// endFile has a chunk in which the table ended take the place of those after it.
+func endFile(plan *load.Plan, i int) {
+	last := i + slices.IndexFunc(plan.Chunks[i:], func(c load.Chunk) bool { return c.Last })
+	plan.Chunks[i].End, plan.Chunks[i].Last = plan.Chunks[last].End, true
+	plan.Chunks = slices.Delete(plan.Chunks, i+1, last+1)
 }
 
 // startAt fixes where a chunk begins, and drops an attempt that began elsewhere.
@@ -102,9 +124,9 @@ func startAt(chunk *load.Chunk, offset int64) {
 func changeEscape(plan *load.Plan, index int, report *load.Report) bool {
 	switch file := &plan.Files[index]; {
 	case file.Backslash == "" && report.Shape.Backslashed:
-		file.Backslash, file.Format.Escape = load.OnTrial, '\\'
+		file.Backslash, file.Dialect.Escape = load.OnTrial, '\\'
 	case file.Backslash == load.OnTrial && report.Shape.BadQuotes:
-		file.Backslash, file.Format.Escape = load.Settled, 0
+		file.Backslash, file.Dialect.Escape = load.Settled, 0
 	default:
 		return false
 	}

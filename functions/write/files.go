@@ -78,7 +78,7 @@ func (h Handler) publishEach(ctx context.Context, plan *load.Plan, database targ
 // the rest again. If it is not as expected, the next file finds the table changed, and plans anew.
 func adopt(ctx context.Context, plan *load.Plan, database target.Target) error {
 	plan.Task.MustCreate = false
-	if planned := plan.Target.Table; planned != nil && len(planned.Columns) == len(plan.Binding.Table.Columns) {
+	if planned := plan.Target.Table; planned != nil && slices.EqualFunc(planned.Columns, plan.Binding.Table.Columns, encodedAlike) {
 		return nil
 	}
 	found, err := database.Inspect(ctx, plan.Target.Name)

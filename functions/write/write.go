@@ -30,38 +30,36 @@ var errStopped = errors.New("the job was stopped")
 // Handler is the step.
 type Handler struct{ *load.Env }
 
-// Handle asks to go again if the table has changed, or has refused rows: only parsing knows their lines and text.
+// Handle asks to go again if another table is still to be parsed, or if a table has changed, or has refused rows: only parsing knows their lines and text.
 // It also does so between files, when its deadline draws near.
 func (h Handler) Handle(ctx context.Context, state flow.State) (flow.State, error) {
-	plan, err := h.ReadPlan(ctx, state)
-	if err != nil {
-		return state, err
-	}
-	for {
-		if plan.Task.ChecksOnly() {
-			err = h.rehearse(ctx, plan)
+	set, err := h.ReadSet(ctx, state)
+	for err == nil && set.Unsettled() < 0 {
+		if set[0].Task.ChecksOnly() {
+			err = h.rehearse(ctx, set)
 		} else {
-			err = h.publish(ctx, plan)
+			err = h.publish(ctx, set)
 		}
 		switch refused, ok := errors.AsType[*target.RefusedError](err); {
 		case ok:
-			err = markRefused(plan, refused.Rows)
-		case errors.Is(err, target.ErrTableChanged) && plan.Replans < maxReplans:
-			err = h.replan(ctx, plan)
+			err = markRefused(set[refused.Table], refused.Rows)
+		case errors.Is(err, target.ErrTableChanged) && set[0].Replans < maxReplans:
+			err = nil
+			for _, plan := range set {
+				err = cmp.Or(err, h.replan(ctx, plan))
+			}
 		case errors.Is(err, errTimeToYield):
-			state, err = h.Advance(ctx, plan)
+			state, err = h.AdvanceSet(ctx, set)
 			state.Again = true
 			return state, err
 		default:
 			return flow.State{Job: state.Job, Items: []flow.Item{}}, err
 		}
-		if err != nil {
-			return state, err
-		}
-		if plan.Survey.Verified < len(plan.Chunks) {
-			return h.Advance(ctx, plan)
-		}
 	}
+	if err != nil {
+		return state, err
+	}
+	return h.AdvanceSet(ctx, set)
 }
 
 func (h Handler) describeLoad(plan *load.Plan, chunks []load.Chunk) target.Load {
@@ -85,27 +83,32 @@ func record(j *job.Job, plan *load.Plan, findings job.Findings) {
 		findings.Warnings = slices.Concat(findings.Warnings, slices.DeleteFunc(slices.Clone(j.Warnings), func(w string) bool { return slices.Contains(findings.Warnings, w) }))
 	}
 	if plan.Round >= j.Round {
-		j.Round, j.Findings = plan.Round, findings
+		j.Round, j.Findings, j.Table = plan.Round, findings, plan.Task.Table
 	}
 }
 
-func (h Handler) publish(ctx context.Context, plan *load.Plan) error {
+func (h Handler) publish(ctx context.Context, set load.Set) error {
+	plan := set[0]
 	database, err := h.Target(ctx, plan.Task.Target)
 	if err != nil {
 		return err
 	}
-	findings := plan.Findings()
-	if findings.Rejects, err = h.KeepRejects(ctx, plan); err != nil {
+	findings := set.Findings()
+	if findings.Rejects, err = h.KeepRejects(ctx, set); err != nil {
 		return err
 	}
 	if plan.Task.Write.Commit == task.EachFile && len(plan.Files) > 0 {
 		return h.publishEach(ctx, plan, database, findings)
 	}
-	j, err := h.claim(ctx, plan, findings, func(*job.Job) (job.Claim, error) { return plan.Claim(), nil })
+	l := h.describeLoad(plan, plan.Chunks)
+	for _, other := range set[1:] {
+		l.With, l.Claim.Tables = append(l.With, h.describeLoad(other, other.Chunks)), len(set)
+	}
+	j, err := h.claim(ctx, plan, findings, func(*job.Job) (job.Claim, error) { return l.Claim, nil })
 	if err != nil || j.Status == job.Success {
 		return err
 	}
-	return h.commit(ctx, plan.Job, database, h.describeLoad(plan, plan.Chunks))
+	return h.commit(ctx, plan.Job, database, l)
 }
 
 // claim comes before anything is sent, so whoever ends the job later needs only its record and the ledger.
@@ -138,18 +141,29 @@ func (h Handler) commit(ctx context.Context, jobID string, database target.Targe
 }
 
 // rehearse records what a load would do, and fails if the load would.
-func (h Handler) rehearse(ctx context.Context, plan *load.Plan) error {
+func (h Handler) rehearse(ctx context.Context, set load.Set) error {
 	var verdict error
-	if plan.Task.Write.DryRun {
-		verdict = cmp.Or(plan.BindingError(), plan.RowsError())
-		if err := h.askTarget(ctx, plan); err != nil {
-			return err
+	var total job.Counts
+	for i, plan := range set {
+		if plan.Task.Write.DryRun {
+			verdict = cmp.Or(verdict, plan.BindingError(), plan.RowsError())
+			if err := h.askTarget(ctx, plan); err != nil {
+				if refused, ok := errors.AsType[*target.RefusedError](err); ok {
+					refused.Table = i
+				}
+				return err
+			}
 		}
+		rows := plan.Survey.Rows
+		total.Add(job.Counts{Read: rows.Read, Skipped: rows.Read - rows.Rejected, Rejected: rows.Rejected})
 	}
-	rows, findings := plan.Survey.Rows, plan.Findings()
-	_, err := h.Jobs.Update(ctx, plan.Job, func(j *job.Job) error {
-		record(j, plan, findings)
-		j.Counts = job.Counts{Read: rows.Read, Skipped: rows.Read - rows.Rejected, Rejected: rows.Rejected}
+	findings := set.Findings()
+	for i, table := range findings.Tables {
+		findings.Tables[i].Skipped = table.Read - table.Rejected
+	}
+	_, err := h.Jobs.Update(ctx, set[0].Job, func(j *job.Job) error {
+		record(j, set[0], findings)
+		j.Counts = total
 		if verdict == nil {
 			j.Succeed()
 		}

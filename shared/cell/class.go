@@ -19,6 +19,8 @@ import (
 type Value struct {
 	Bytes  []byte
 	Quoted bool
+	// Number means that the format knows it for one, so its decimal mark is a point whatever the text around it has.
+	Number bool
 }
 
 // Trimmed returns an unquoted value without its spaces and NUL padding, and a quoted one whole.
@@ -99,6 +101,9 @@ func LooksTyped(value []byte) bool {
 	}
 	var n number
 	class := Conventions{}.classify(value, &n)
+	if bare, sign := unsign(nil, value); class == onlyText && sign != 0 {
+		return isNumber(Conventions{}.classify(bare, &n))
+	}
 	return class != onlyText && class != missingWord
 }
 

@@ -23,6 +23,7 @@ func (e *Encoder) appendNumber(dst, v []byte, class Class, line int64) ([]byte, 
 	if e.reading.Unsure && e.rules.Mark == 0 && (eitherMark.has(class) || class == onlyText && n.groups > 0) {
 		return dst, unknownMark
 	}
+	n.scale += e.shift
 	var change Fault
 	if n.padded {
 		change = leadingZeros

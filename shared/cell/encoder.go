@@ -24,6 +24,9 @@ type Rules struct {
 	Coerce     bool
 	// RefuseNUL is for a target whose text cannot hold that character.
 	RefuseNUL bool
+	Percent   task.Percent
+	// Numbers is for a format that marks its numbers as such.
+	Numbers bool
 }
 
 // Encoder checks one column's values, encodes them for a work file, and gathers their evidence.
@@ -33,13 +36,18 @@ type Encoder struct {
 	mostWhole, mostScale int
 	isFloat              bool
 
-	notNull  bool
-	mark     byte
-	order    task.DateOrder
-	rules    Rules
-	reading  Reading
-	number   number
-	element  *Encoder
+	notNull bool
+	mark    byte
+	order   task.DateOrder
+	rules   Rules
+	reading Reading
+	number  number
+	element *Encoder
+	// marked takes the values that their format marks as numbers.
+	marked *Encoder
+	// unsigned is a number without its currency sign, and shift the decimal places that a percent sign adds.
+	unsigned []byte
+	shift    int
 	evidence Evidence
 	tallies  [classCount]Tally
 }
@@ -51,21 +59,38 @@ func NewEncoder(reading Reading, notNull bool, rules Rules) *Encoder {
 		e.mark = ','
 	}
 	e.mark = cmp.Or(rules.Mark, e.mark)
+	if rules.Numbers && rules.Mark != '.' {
+		own := rules
+		own.Mark = '.'
+		e.marked = NewEncoder(reading, notNull, own)
+	}
 	if reading.Type.Element != nil {
 		rules.Mark, rules.Nulls = '.', nil
 		e.element = NewEncoder(Reading{Type: *reading.Type.Element, Unsure: true}, false, rules)
 	}
-	e.shortcut = e.chooseShortcut()
+	if e.shortcut = e.chooseShortcut(); e.marked != nil {
+		forText := e.shortcut
+		e.shortcut = func(e *Encoder, row *Row, field *Value) Fault {
+			if field.Number {
+				return e.marked.Append(row, field)
+			}
+			return forText(e, row, field)
+		}
+	}
 	return e
 }
 
 // Evidence sums up the values so far, good and bad.
 func (e *Encoder) Evidence() Evidence {
 	evidence := e.evidence
+	evidence.Signs = slices.Clone(evidence.Signs)
 	for class, tally := range e.tallies {
 		if tally.Count > 0 {
 			evidence.Classes = append(evidence.Classes, ClassTally{Class: Class(class), Tally: tally})
 		}
+	}
+	if e.marked != nil {
+		evidence.Add(e.marked.Evidence(), Origin{})
 	}
 	if e.element != nil {
 		evidence.Coerced.Add(e.element.evidence.Coerced)
@@ -90,25 +115,55 @@ func (e *Encoder) appendAny(dst []byte, field Value, line int64) ([]byte, Fault)
 		}
 		return e.appendText(dst, v)
 	}
-	class := onlyText
+	class, bare, sign := onlyText, v, ""
 	if !isText || e.reading.Inferred {
-		class = e.rules.classify(v, &e.number)
+		if class = e.rules.classify(v, &e.number); class == onlyText {
+			bare, sign, class = e.signed(v, line)
+		}
 	}
 	e.tallies[class].Note(line, v)
-	if (withPoint | withComma).has(class) && class != nonFinite && e.number.long() {
+	if isNumber(class) && e.number.long() {
 		e.evidence.Long = true
 	}
 	var fault Fault
-	if isText {
+	switch {
+	case isText:
 		dst, fault = e.appendText(dst, v)
-	} else {
+	case sign != "":
+		dst, fault = e.appendSigned(dst, v, bare, sign, class, line)
+	default:
 		dst, fault = e.appendTyped(dst, v, class, line)
 	}
 	return dst, e.qualify(fault, class)
 }
 
+func (e *Encoder) appendSigned(dst, v, bare []byte, sign string, class Class, line int64) (_ []byte, fault Fault) {
+	switch kind := e.reading.Type.Kind; {
+	case kind != schema.Integer && kind != schema.Decimal && kind != schema.Float:
+		return e.appendTyped(dst, v, onlyText, line)
+	case sign == barePercent:
+		return dst, unknownPercent
+	case sign != e.reading.Sign:
+		return dst, otherSign | provisional
+	case sign == statedPercent && e.rules.Percent == task.AsFraction:
+		e.shift = 2
+	}
+	dst, fault = e.appendNumber(dst, bare, class, line)
+	e.shift = 0
+	return dst, fault
+}
+
 func (e *Encoder) qualify(fault Fault, class Class) Fault {
-	if fault != 0 && fault != holdsNUL && (e.reading.Inferred || readingMatters.has(class)) {
+	if fault == 0 || fault == holdsNUL {
+		return fault
+	}
+	if e.reading.Widens && fault.outgrows(e.reading.Type.Kind) {
+		if e.evidence.Outgrown == nil {
+			e.evidence.Outgrown = []string{e.reading.Type.String()}
+		}
+		return fault | provisional
+	}
+	if e.reading.Inferred || readingMatters.has(class) {
 		fault |= provisional
 	}
 	return fault

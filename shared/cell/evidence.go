@@ -66,6 +66,9 @@ func (t Tally) From(origin Origin) Tally {
 // Evidence sums up a column's values.
 type Evidence struct {
 	Classes []ClassTally `json:"classes,omitempty"`
+	Signs   []SignTally  `json:"signs,omitempty"`
+	// Outgrown lists the types that some value was tried as, and did not fit.
+	Outgrown []string `json:"outgrown,omitempty"`
 	// Long means that some number has more digits than a float is sure to keep.
 	Long bool `json:"long,omitempty"`
 	// LostAsFloat means that some number was tried as a float and did not survive.
@@ -94,6 +97,14 @@ func (e *Evidence) Add(chunk Evidence, origin Origin) {
 			e.Classes = append(e.Classes, ClassTally{Class: other.Class})
 		}
 		e.Classes[at].Add(other.From(origin))
+	}
+	for _, other := range chunk.Signs {
+		e.signTally(other.Sign).Add(other.From(origin))
+	}
+	for _, name := range chunk.Outgrown {
+		if !slices.Contains(e.Outgrown, name) {
+			e.Outgrown = append(e.Outgrown, name)
+		}
 	}
 	e.Long = e.Long || chunk.Long
 	e.LostAsFloat = e.LostAsFloat || chunk.LostAsFloat

@@ -29,6 +29,8 @@ const (
 	skippedTime
 	repeatedTime
 	lossyJSON
+	otherSign
+	unknownPercent
 
 	// provisional is added to a fault that may go away when more of the column is known.
 	provisional Fault = 0x80
@@ -41,6 +43,14 @@ func (f Fault) Provisional() bool { return f&provisional != 0 }
 func (f Fault) Ambiguous() bool {
 	f &^= provisional
 	return f == unknownMark || f == unknownOrder || f == unknownCentury
+}
+
+// outgrows reports whether a wider type could take the value.
+func (f Fault) outgrows(kind schema.Kind) bool {
+	if kind == schema.Date {
+		return f == dropsTime
+	}
+	return f == wrongType || f == outOfRange || f == wouldRound || f == leadingZeros || f == tooLong
 }
 
 // Missing reports whether the fault is a NULL where none may be.
@@ -63,6 +73,8 @@ var explanations = map[Fault]string{
 	dropsOffset:    "would lose its offset as {type}; use a timestamptz column, or name the column's zone with --timezone",
 	skippedTime:    "never happened in that --timezone, as the clocks went forward; give it an offset",
 	repeatedTime:   "happened twice in that --timezone, as the clocks went back; give it an offset, or take the first with --coerce",
+	otherSign:      "has a currency sign, and the column has more than one kind; use a text column",
+	unknownPercent: "could mean a fraction or a number of percent; state which with --percent fraction or number",
 	lossyJSON:      "has a repeated name or a \\u0000, which jsonb cannot keep; use a json column",
 }
 

@@ -1,7 +1,9 @@
 package cell
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/task"
@@ -15,6 +17,10 @@ type Reading struct {
 	// DecimalComma and MonthFirst are what the column's values show. What the user stated comes first.
 	DecimalComma bool `json:"decimal_comma,omitempty"`
 	MonthFirst   bool `json:"month_first,omitempty"`
+	// Sign is the currency or percent sign that its numbers may have.
+	Sign string `json:"sign,omitempty"`
+	// Widens means that a value which does not fit will have the type changed.
+	Widens bool `json:"widens,omitempty"`
 	// Unsure means that the values do not show it, so 1,250 and 03/04/2024 cannot be read.
 	Unsure bool `json:"unsure,omitempty"`
 }
@@ -71,7 +77,14 @@ func Infer(e *Evidence, hasZone bool) Reading {
 	case seen.has(clock) && seen.within(setOf(clock, shortClock)):
 		kind = schema.Time
 	case seen.within(withPoint) || seen.within(withComma):
-		kind = numberKind(seen, e.LostAsFloat)
+		if sign, alike := e.sign(); alike {
+			if kind = numberKind(seen, e.LostAsFloat); kind != schema.Text {
+				reading.Sign = sign
+			}
+		}
+		if kind == schema.Integer && reading.Sign == statedPercent {
+			kind = schema.Decimal
+		}
 		reading.DecimalComma = kind != schema.Text && seen.meets(showsComma)
 	case seen.within(anyDate):
 		kind = dateKind(seen, hasZone)
@@ -133,6 +146,7 @@ func ReadAs(t schema.Type, e *Evidence) Reading {
 	switch t.Kind {
 	case schema.Integer, schema.Decimal, schema.Float:
 		reading.DecimalComma = contest(showsPoint, showsComma)
+		reading.Sign, _ = e.sign()
 	case schema.Date, schema.Timestamp, schema.TimestampTZ:
 		reading.MonthFirst = contest(datesIn(dayFirst), datesIn(monthFirst))
 	}
@@ -154,6 +168,13 @@ func WhyText(e *Evidence) (reason string, first Example, ok bool) {
 	switch {
 	case seen == 0:
 		return "", Example{}, false
+	case seen.within(withPoint|withComma) && len(e.Signs) > 1:
+		second := slices.SortedFunc(slices.Values(e.Signs), func(a, b SignTally) int {
+			return cmp.Compare(a.First.File, b.First.File)*2 + cmp.Compare(a.First.Line, b.First.Line)
+		})[1]
+		return "has another sign than the values before it", second.First, true
+	case seen.within(withPoint|withComma) && len(e.Signs) == 1 && e.Signs[0].Sign == barePercent:
+		return "could mean a fraction or a number of percent; state which with --percent fraction or number", e.Signs[0].First, true
 	case (seen.within(withPoint) || seen.within(withComma)) && markUnknown(seen):
 		return "could have a decimal mark or a thousands separator; state the mark with --decimal", e.tally(eitherMark).First, true
 	case seen.has(tooFine) && seen.within(anyDate|setOf(tooFine, clock, shortClock)):

@@ -236,7 +236,9 @@ func plainText(e *Encoder, row *Row, field *Value) (fault Fault) {
 		class = integer
 	}
 	row.Bytes, fault = e.appendText(row.Bytes, v)
-	e.note(class, row, field)
+	if e.note(class, row, field); fault != 0 {
+		fault = e.qualify(fault, class)
+	}
 	return fault
 }
 
@@ -244,8 +246,8 @@ func plainText(e *Encoder, row *Row, field *Value) (fault Fault) {
 func plainlyText(v []byte) bool {
 	first, last := v[0]|' ', v[len(v)-1]
 	switch {
-	case v[0] >= 0x80:
-		return true
+	case v[0] >= 0x80: // It could be a currency sign.
+		return !isDigit(last)
 	case first-'a' >= 26:
 		return false
 	case len(v) <= len("infinity"):

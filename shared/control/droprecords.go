@@ -121,7 +121,7 @@ func (p *Plane) admit(ctx context.Context, t *saved.Task, file *saved.File, seen
 	current := earlier.Status == job.Success && file.Status == saved.Started || file.Status == saved.Skipped
 	file.Loaded = file.Loaded || current || earlier.Status == job.Success || file.Status == saved.Held
 	switch resent := seen.Content != "" && seen.Content == file.Content; {
-	case resent && current && !t.Write.Overwrites():
+	case resent && current && !t.Overwrites():
 	case file.Loaded && t.Holds(file):
 		file.Status = saved.Held
 	default:

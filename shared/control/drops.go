@@ -70,7 +70,7 @@ func (p *Plane) sweep(ctx context.Context, t *saved.Task, now time.Time) error {
 	// The job's id follows from the file, so even a lost record cannot have it appended twice. Where
 	// rows are overwritten, an earlier version that comes back must be loaded again.
 	arrival := ""
-	if t.Write.Overwrites() || t.Drop.ReplaceBy != "" {
+	if t.Overwrites() || t.Drop.ReplaceBy != "" {
 		arrival = next.Arrived.Format(time.RFC3339Nano)
 	}
 	_, err = p.startFile(ctx, t, folder, next, record.DerivedID(t.ID, next.Path, next.Version, arrival))
@@ -91,7 +91,7 @@ func (p *Plane) retryDrop(ctx context.Context, t *saved.Task, failed job.Job) (j
 		return job.Job{}, record.Conflict("the job's file has since been changed, removed or taken by another job")
 	case files[at].Loaded && t.Holds(files[at]):
 		return job.Job{}, record.Conflict("an earlier version of the file is in the table, and the task as it is now would double its rows")
-	case t.Write.Overwrites() && t.LatestJob != failed.ID && t.LatestJob != id:
+	case t.Load(task.Place{}).OverwritesAny() && t.LatestJob != failed.ID && t.LatestJob != id:
 		return job.Job{}, record.Conflict("a later file has arrived, whose rows this one could overwrite; drop it again if that is intended")
 	}
 	folder, err := p.Runtime.Folder(t)

@@ -101,7 +101,7 @@ func (p *Plane) Retry(ctx context.Context, id string) (job.Job, error) {
 			return j, record.Conflict("the job's credentials were deleted when it ended; send its request again")
 		}
 	}
-	if t.Fingerprint, t.MustCreate = "", t.MustCreate && j.FilesWritten == 0; !t.Write.Overwrites() {
+	if t.Fingerprint, t.MustCreate = "", t.MustCreate && j.FilesWritten == 0; !t.Overwrites() {
 		t.Resume = j.Written()
 	}
 	return p.Runtime.Start(ctx, retryID(id), t)

@@ -58,10 +58,14 @@ func (p *Plane) startRun(ctx context.Context, t *saved.Task, id string, load tas
 	if err := p.checkIdle(ctx, t, id); err != nil {
 		return job.Job{}, err
 	}
-	if _, err := p.TaskTable().Update(ctx, t.Name, func(t *saved.Task) error { t.LatestJob = id; return nil }); err != nil {
+	latest, err := p.Job(ctx, t.LatestJob)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
 		return job.Job{}, err
 	}
-	load.Name = t.Name
+	if t, err = p.TaskTable().Update(ctx, t.Name, func(t *saved.Task) error { t.Baseline.Follow(latest); t.LatestJob = id; return nil }); err != nil {
+		return job.Job{}, err
+	}
+	load.Name, load.Expected = t.Name, t.Baseline.Columns
 	return p.Runtime.Start(ctx, id, load)
 }
 
@@ -73,7 +77,7 @@ func (p *Plane) retryTask(ctx context.Context, failed job.Job) (j job.Job, err e
 			j, err = p.retryDrop(ctx, t, failed)
 		case failed.Task.Sources[0].Version != "":
 			err = record.Conflict("the task no longer has a drop folder")
-		case t.Write.Overwrites():
+		case t.Overwrites():
 			j, err = p.runSource(ctx, t, retryID(failed.ID), task.Written{})
 		case failed.FilesWritten > 0 && (t.Write.Commit != task.EachFile || t.Table != failed.Task.Table || t.To != failed.Task.Target.Connection):
 			err = record.Conflict("the job wrote some of its files, and only a task with the same table and commit: file can pass over them")

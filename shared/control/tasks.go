@@ -36,6 +36,10 @@ func (p *Plane) SaveTask(ctx context.Context, name string, definition saved.Defi
 		t = &saved.Task{Name: name, Definition: definition, ID: old.ID, Paused: old.Paused, NextRun: old.NextRun, LatestJob: old.LatestJob}
 		t.Source, t.Webhook = task.Redact(t.Source), saved.HostOf(t.Webhook)
 		t.PlainSource = t.Source == definition.Source
+		// Columns that an edit stops filling are not lost by a file.
+		if t.Baseline = old.Baseline; t.To != old.To || !reflect.DeepEqual([]any{t.Read, t.Write, t.Sheets}, []any{old.Read, old.Write, old.Sheets}) {
+			t.Baseline = saved.Baseline{Job: old.LatestJob}
+		}
 		if !reflect.DeepEqual(t.Schedule, old.Schedule) {
 			t.Reschedule(time.Now())
 		}

@@ -13,16 +13,28 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/task"
 )
 
-func describe(text string, options task.Reading) (Layout, error) {
-	return Describe(func() (io.Reader, error) { return strings.NewReader(text), nil }, options)
+type described struct {
+	Dialect
+	grid.Layout
+}
+
+func newRows(r io.Reader, d described, span grid.Range) *grid.Rows {
+	return grid.NewRows(NewScanner(r, d.Dialect, d.Width, span), d.Table, span.End)
+}
+
+func describe(text string, options task.Reading) (described, error) {
+	dialect, layout, err := Describe(func() (io.Reader, error) { return strings.NewReader(text), nil }, options)
+	return described{dialect, layout}, err
 }
 
 // readRange spells each row with its line, and a malformed one as ! and its text.
-func readRange(text string, format Format, span Range, firstLine int64) (lines []string, summary Summary, err error) {
-	rows := NewRows(strings.NewReader(text[span.From():]), format, span)
+func readRange(text string, format described, span grid.Range, firstLine int64) (lines []string, summary grid.Summary, err error) {
+	rows := newRows(strings.NewReader(text[span.From():]), format, span)
 	for rows.Next() {
 		values := []string{"!" + string(rows.Raw)}
 		if rows.Malformed == "" {
@@ -38,14 +50,14 @@ func readRange(text string, format Format, span Range, firstLine int64) (lines [
 }
 
 // readChunks reads as a load does: it guesses each start, and reads again where the guess was wrong.
-func readChunks(text string, layout Layout, size int64) (lines []string, wrongGuesses int, err error) {
+func readChunks(text string, layout described, size int64) (lines []string, wrongGuesses int, err error) {
 	reached, line := layout.DataOffset, layout.DataLine
 	for start := layout.DataOffset; start < int64(len(text)); start += size {
-		span := Range{Start: start, End: start + size, Exact: start == layout.DataOffset}
-		some, summary, err := readRange(text, layout.Format, span, line)
+		span := grid.Range{Start: start, End: start + size, Exact: start == layout.DataOffset}
+		some, summary, err := readRange(text, layout, span, line)
 		if summary.Began != reached {
 			wrongGuesses++
-			some, summary, err = readRange(text, layout.Format, Range{Start: reached, End: span.End, Exact: true}, line)
+			some, summary, err = readRange(text, layout, grid.Range{Start: reached, End: span.End, Exact: true}, line)
 		}
 		if err != nil {
 			return nil, 0, err
@@ -156,13 +168,13 @@ func (e endless) Read(p []byte) (int, error) {
 }
 
 func TestAnEndlessRowIsRefused(t *testing.T) {
-	format := Format{Dialect: Dialect{Delimiter: ",", Quote: '"'}, Width: 2}
+	format := described{Dialect{Delimiter: ",", Quote: '"'}, grid.Layout{Table: grid.Table{Width: 2}}}
 	for start, filler := range map[string]endless{"1,2\n3,": 'x', "1,2\n3,\"": '\n'} {
-		rows := NewRows(io.MultiReader(strings.NewReader(start), filler), format, Range{End: math.MaxInt64, Exact: true})
+		rows := newRows(io.MultiReader(strings.NewReader(start), filler), format, grid.Range{End: math.MaxInt64, Exact: true})
 		for rows.Next() {
 		}
 		_, err := rows.Finish()
-		if failure, ok := errors.AsType[*Error](err); !ok || failure.Line != 1 || !strings.Contains(failure.Reason, "32 MiB") {
+		if failure, ok := errors.AsType[*grid.Error](err); !ok || failure.Line != 1 || !strings.Contains(failure.Reason, "32 MiB") {
 			t.Errorf("%q: %v", start, err)
 		}
 	}
@@ -170,7 +182,7 @@ func TestAnEndlessRowIsRefused(t *testing.T) {
 
 func TestAReaderThatBreaksIsNoEndOfFile(t *testing.T) {
 	broken := io.MultiReader(strings.NewReader("1\n2\n"), iotest.ErrReader(io.ErrUnexpectedEOF))
-	rows := NewRows(broken, Format{Width: 1}, Range{End: math.MaxInt64, Exact: true})
+	rows := newRows(broken, described{Layout: grid.Layout{Table: grid.Table{Width: 1}}}, grid.Range{End: math.MaxInt64, Exact: true})
 	for rows.Next() {
 	}
 	if _, err := rows.Finish(); !errors.Is(err, io.ErrUnexpectedEOF) {
@@ -197,7 +209,7 @@ func TestRowsAgreeWithTheStandardLibrary(t *testing.T) {
 		}
 	}
 	writer.Flush()
-	layout := Layout{Format: Format{Dialect: Dialect{Delimiter: ",", Quote: '"'}, Width: 4}}
+	layout := described{Dialect{Delimiter: ",", Quote: '"'}, grid.Layout{Table: grid.Table{Width: 4}}}
 	for _, size := range []int64{1 << 30, 9973} {
 		got, wrongGuesses, err := readChunks(text.String(), layout, size)
 		if err != nil || !slices.Equal(got, want) {

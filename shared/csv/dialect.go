@@ -3,19 +3,12 @@ package csv
 
 import (
 	"bytes"
-	"fmt"
 
 	"github.com/hoist-data/hoist/shared/task"
 )
 
-// Limits on one record.
-const (
-	MaxRecordBytes = 32 << 20
-	// maxFields is a spreadsheet's width, to which some exports pad every row.
-	maxFields = 16384
-	// MaxColumns is the most that any target holds.
-	MaxColumns = 2000
-)
+// maxFields is a spreadsheet's width, to which some exports pad every row.
+const maxFields = 16384
 
 // Dialect is how a file separates and quotes its fields. A zero or empty character means none.
 type Dialect struct {
@@ -26,6 +19,8 @@ type Dialect struct {
 	Escape byte `json:"escape,omitempty"`
 	// EscapeBare has Escape work outside quotes too.
 	EscapeBare bool `json:"escape_bare,omitempty"`
+	// Padded means that a space after the delimiter is part of it.
+	Padded bool `json:"padded,omitempty"`
 	// CR means that a carriage return ends a line by itself. Otherwise it is text, except before a line feed.
 	CR bool `json:"cr,omitempty"`
 }
@@ -81,12 +76,3 @@ func (d Dialect) countBreaks(data []byte) int64 {
 	}
 	return int64(breaks)
 }
-
-// Error is a fault that no row can be rejected for, because reading cannot go on.
-type Error struct {
-	// Line counts from zero at the scanner's start.
-	Line   int64  `json:"line"`
-	Reason string `json:"reason"`
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line+1, e.Reason) }

@@ -2,147 +2,148 @@ package csv
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/grid"
 	"github.com/hoist-data/hoist/shared/task"
 )
 
-// ErrEmpty means that a file holds no row at all, not even a header.
-var ErrEmpty = errors.New("the file is empty")
-
-// Format is all that is needed to read a file's rows from any offset.
-type Format struct {
-	Dialect
-	Width int `json:"width"`
-	// Unnamed is how many of the last columns have no heading.
-	Unnamed int `json:"unnamed,omitempty"`
-}
-
-// Layout says where a file's table is.
-type Layout struct {
-	Format
-	// Header has an entry for each column, empty where there is no heading.
-	Header []string
-	// HeaderRow counts from 1, and is zero without a header.
-	HeaderRow int
-	// The data begins at DataOffset, on line DataLine.
-	DataOffset, DataLine int64
-	Warnings             []string
-}
-
 // Describe finds a file's dialect and layout from its first rows. It calls open twice, for the text from its start.
-func Describe(open func() (io.Reader, error), options task.Reading) (Layout, error) {
+func Describe(open func() (io.Reader, error), options task.Reading) (Dialect, grid.Layout, error) {
 	r, err := open()
 	if err != nil {
-		return Layout{}, err
+		return Dialect{}, grid.Layout{}, err
 	}
 	sample, err := takeSample(r, options)
 	if err != nil {
-		return Layout{}, err
+		return Dialect{}, grid.Layout{}, err
 	}
-	best := sample.detect(options, options.HeaderRow > 0 || options.NoHeader && options.StartRow > 0)
-	layout := Layout{Format: Format{Dialect: best.dialect, Width: best.width}, Warnings: best.warnings(options)}
-	firstRow := sample.skipped + best.first + 1
-	if !options.NoHeader {
-		layout.HeaderRow = cmp.Or(options.HeaderRow, firstRow)
-		firstRow = layout.HeaderRow + 1
-	}
-	if options.StartRow > 0 && options.StartRow <= layout.HeaderRow {
-		return Layout{}, fmt.Errorf("--start-row %d is not after the header, which is row %d; state that with --header-row", options.StartRow, layout.HeaderRow)
-	}
+	_, firstKnown := grid.Skips(options)
+	best := sample.detect(options, firstKnown)
 	if r, err = open(); err != nil {
-		return Layout{}, err
+		return Dialect{}, grid.Layout{}, err
 	}
-	if err := layout.walk(newScanner(r, layout.Dialect, 0), cmp.Or(options.StartRow, firstRow)); err != nil {
-		return Layout{}, err
+	rows := &headerScanner{scanner: newScanner(r, best.dialect, 0), mendTo: best.mendTo, mendRow: sample.skipped + best.first}
+	layout, err := grid.Describe(rows, grid.Sample{Rows: best.rows, Skipped: sample.skipped, First: best.first, Width: best.width, Hinted: sample.hinted != ""}, options)
+	layout.Warnings = append(best.warnings(options), layout.Warnings...)
+	if rows.mended {
+		layout.Warnings = append(layout.Warnings, fmt.Sprintf("a stray quote in the header (row %d) was read as text", layout.HeaderRow))
 	}
-	if options.NoHeader && layout.Width == 0 {
-		return Layout{}, ErrEmpty
-	}
-	if options.NoHeader {
-		layout.Header = make([]string, layout.Width)
-	} else if best.headerLooksLikeData() {
-		layout.Warnings = append(layout.Warnings, fmt.Sprintf("the header (row %d) looks like data; if it is, pass --no-header", layout.HeaderRow))
-	}
-	if !options.NoHeader && (layout.Width-layout.Unnamed)*2 < best.usedBelow() {
-		layout.Warnings = append(layout.Warnings, fmt.Sprintf("the header (row %d) names few of the columns; if it is a title, pass --header-row", layout.HeaderRow))
-	}
-	if layout.Width > MaxColumns {
-		return Layout{}, fmt.Errorf("the file has %d columns, and the limit is %d; check --delimiter", layout.Width, MaxColumns)
-	}
-	return layout, nil
+	return best.dialect, layout, err
 }
 
-// walk reads up to the first row of data, taking the header on the way.
-func (l *Layout) walk(s *scanner, startRow int) error {
-	var passedOver []string
-	count := 0
-	for row := 1; row < startRow; row++ {
-		if !s.next() {
-			if s.err != nil {
-				return s.err
-			}
-			if l.Header == nil && count == 0 {
-				return ErrEmpty
-			}
-			if l.Header == nil {
-				return fmt.Errorf("the file has only %d rows; check --header-row and --start-row", row-1)
-			}
-			break
-		}
-		switch {
-		case row == l.HeaderRow:
-			if err := l.takeHeader(&s.record); err != nil {
-				return err
-			}
-		case !s.blank() && (row > 1 || !separatorHint.Match(s.raw)):
-			if count++; count <= 10 {
-				passedOver = append(passedOver, fmt.Sprintf("line %d (%q)", s.line+1, cell.Excerpt(s.raw)))
+// NewScanner reads r, which starts at offset span.From() of the text, from the range's first row.
+func NewScanner(r io.Reader, d Dialect, width int, span grid.Range) grid.Scanner {
+	s := newScanner(r, d, span.From())
+	if s.width = width; !span.Exact {
+		s.guessBoundary(span.End)
+		// Blank lines belong to the range before, which knows whether they are NULLs.
+		for ; s.next(); s.lines = 0 {
+			if !s.blank() {
+				s.position, s.lines, s.special = int(s.offset-s.base), 0, 0
+				break
 			}
 		}
 	}
-	if count > len(passedOver) {
-		passedOver = append(passedOver, fmt.Sprintf("and %d more", count-len(passedOver)))
-	}
-	if count > 0 {
-		l.Warnings = append(l.Warnings, "passed over above the data: "+strings.Join(passedOver, ", ")+"; --header-row and --start-row choose the rows")
-	}
-	l.DataOffset, l.DataLine = s.nextOffset(), s.lines+1
-	return nil
+	return s
 }
 
 const (
-	maxHeadingBytes = 4096
-	notText         = "the file starts with NUL bytes, so it is binary, or UTF-16 without a byte-order mark; if so, pass --encoding utf-16le or utf-16be"
+	unclosedReason = "a quote is opened and never closed; close it, or pass --quote none if the file quotes nothing"
+	strayReason    = "a quote is out of place, or never closed; double the quotes inside a quoted value, or state --escape or --quote"
 )
 
-func (l *Layout) takeHeader(header *record) error {
-	fail := func(reason string) error { return &Error{Line: header.line, Reason: reason} }
-	switch {
-	case header.flaw == tooManyFields:
-		return fail(fmt.Sprintf("the header has more than %d columns, which is the limit; check --delimiter", MaxColumns))
-	case header.flaw != 0:
-		return fail("a quote in the header is out of place, or never closed; mend it, or state --quote or --header-row")
-	case header.blank():
-		return fail("the header row is blank; check --header-row")
+var flawReasons = [...]string{
+	unclosedQuote: unclosedReason, textAfterQuote: strayReason,
+	tooManyFields: fmt.Sprintf("the row has more than %d fields, which is the limit; check --delimiter", maxFields),
+}
+
+// Scan implements [grid.Scanner].
+func (s *scanner) Scan() *grid.Row {
+	if !s.next() {
+		return nil
 	}
-	named := used(header.fields, true)
-	l.Width = max(named, min(len(header.fields), MaxColumns))
-	l.Unnamed = l.Width - named
-	for _, field := range header.fields[:l.Width] {
-		heading := bytes.TrimSpace(field.Trimmed())
-		if bytes.IndexByte(heading, 0) >= 0 {
-			return fail(notText)
+	row := &s.row
+	row.Fields, row.Raw, row.Offset, row.Line = s.fields, s.raw, s.offset, s.line
+	row.Malformed, row.Unsplit, row.Unterminated, row.Remarkable = flawReasons[s.flaw], s.flaw != 0, !s.terminated, s.lines-s.line > 1
+	if s.Padded {
+		for i := 1; i < len(row.Fields); i++ {
+			if field := &row.Fields[i]; !field.Quoted {
+				field.Bytes = bytes.TrimPrefix(field.Bytes, []byte(" "))
+			}
 		}
-		if len(heading) > maxHeadingBytes {
-			return fail(fmt.Sprintf("a heading is longer than %d bytes, which is the limit; check --delimiter and --no-header", maxHeadingBytes))
-		}
-		l.Header = append(l.Header, string(heading))
 	}
-	return nil
+	return row
+}
+
+// Position implements [grid.Scanner].
+func (s *scanner) Position() (offset, line int64) { return s.nextOffset(), s.lines }
+
+// Err implements [grid.Scanner].
+func (s *scanner) Err() error { return s.err }
+
+// Remark implements [grid.Remarker].
+func (s *scanner) Remark(row *grid.Row, summary *grid.Summary) {
+	if row.Malformed != "" {
+		summary.BadQuotes = summary.BadQuotes || row.Malformed == unclosedReason || row.Malformed == strayReason
+		summary.Backslashed = summary.Backslashed || s.Quote != 0 && bytes.Contains(row.Raw, []byte{'\\', s.Quote})
+		return
+	}
+	for line := range bytes.Lines(row.Raw) {
+		if s.width == 1 || bytes.Count(line, []byte(s.Delimiter)) != s.width-1 {
+			return
+		}
+	}
+	summary.Joined.Note(row.Line, nil)
+}
+
+// headerScanner mends the header, if that has a stray quote.
+type headerScanner struct {
+	*scanner
+	mendTo, mendRow, rows int
+	mended                bool
+}
+
+func (h *headerScanner) Scan() *grid.Row {
+	row := h.scanner.Scan()
+	if h.rows++; row != nil && h.rows == h.mendRow+1 && h.mendTo > 0 {
+		h.mended = h.mend(row, h.mendTo)
+	}
+	return row
+}
+
+// mend reads one quote of a header as text, if that gives it the table's width and the headings are
+// the same whichever quote it is. A row of data is never mended, as its values could be misplaced.
+func (d Dialect) mend(row *grid.Row, width int) bool {
+	const standIn, mostQuotes = 0, 500
+	if row.Malformed == "" || bytes.IndexByte(row.Raw, standIn) >= 0 || bytes.Count(row.Raw, []byte{d.Quote}) > mostQuotes {
+		return false
+	}
+	var found []cell.Value
+	bare := func(field cell.Value) []byte { return bytes.Trim(field.Bytes, string([]byte{standIn, d.Quote})) }
+	for at, b := range row.Raw {
+		if b != d.Quote {
+			continue
+		}
+		text := bytes.Clone(row.Raw)
+		text[at] = standIn
+		s := scanSample(text, d)
+		if !s.next() || s.flaw != 0 || len(s.fields) != width {
+			continue
+		}
+		if found != nil && !slices.EqualFunc(found, s.fields, func(a, b cell.Value) bool { return bytes.Equal(bare(a), bare(b)) }) {
+			return false
+		}
+		found = s.fields
+	}
+	for i := range found {
+		found[i].Bytes = bytes.ReplaceAll(found[i].Bytes, []byte{standIn}, []byte{d.Quote})
+	}
+	if found != nil {
+		row.Fields, row.Malformed = found, ""
+	}
+	return found != nil
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/task"
 )
 
@@ -30,12 +32,10 @@ func takeSample(r io.Reader, options task.Reading) (sample, error) {
 		return s, err
 	}
 	if at := bytes.IndexByte(s.text, '\n'); bytes.HasPrefix(s.text, []byte{0}) || at >= 0 && at%2 == 0 && bytes.HasPrefix(s.text[at:], []byte("\n\x00")) {
-		return s, &Error{Reason: notText}
+		return s, &grid.Error{Reason: grid.NotText}
 	}
-	s.cr, s.skipped = endsLinesWithCR(s.text), max(options.HeaderRow-1, 0)
-	if options.NoHeader {
-		s.skipped = max(options.StartRow-1, 0)
-	}
+	s.cr = endsLinesWithCR(s.text)
+	s.skipped, _ = grid.Skips(options)
 	if hint := separatorHint.FindSubmatch(s.text); hint != nil {
 		s.hinted, s.skipped = string(hint[1]), max(s.skipped, 1)
 	}

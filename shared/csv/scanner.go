@@ -7,6 +7,8 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/cell"
 )
 
@@ -48,6 +50,7 @@ func (r *record) blank() bool {
 type scanner struct {
 	Dialect
 	record
+	row grid.Row
 	// width, if known, helps to find the next record after a stray quote.
 	width int
 
@@ -102,16 +105,16 @@ func (s *scanner) next() bool {
 // fill reads more, keeping what is unread.
 func (s *scanner) fill() {
 	unread := s.buffer[s.position:]
-	if len(unread) > MaxRecordBytes {
-		s.err = &Error{Line: s.lines, Reason: fmt.Sprintf(
-			"the row is longer than %d MiB, which is the limit; check for a quote that is never closed, and --quote", MaxRecordBytes>>20)}
+	if len(unread) > grid.MaxRowBytes {
+		s.err = &grid.Error{Line: s.lines, Reason: fmt.Sprintf(
+			"the row is longer than %d MiB, which is the limit; check for a quote that is never closed, and --quote", grid.MaxRowBytes>>20)}
 		return
 	}
 	buffer := s.buffer[:0]
 	// Few, large steps leave little garbage, and pages cost nothing until they are touched.
-	if size := cap(buffer); len(unread) > size/2 && size <= MaxRecordBytes || size < bufferSize && len(s.buffer) == size {
-		if size *= 8; size > MaxRecordBytes/4 {
-			size = MaxRecordBytes + 2
+	if size := cap(buffer); len(unread) > size/2 && size <= grid.MaxRowBytes || size < bufferSize && len(s.buffer) == size {
+		if size *= 8; size > grid.MaxRowBytes/4 {
+			size = grid.MaxRowBytes + 2
 		}
 		buffer = make([]byte, 0, size)
 	}
@@ -160,7 +163,7 @@ func (s *scanner) validate(end int) bool {
 	if s.valid >= end {
 		return true
 	}
-	s.err = &Error{
+	s.err = &grid.Error{
 		Line:   s.lines + s.countBreaks(s.buffer[s.position:s.valid]),
 		Reason: "the bytes are not valid text in the file's encoding; name the right one with --encoding, such as windows-1252 or gbk",
 	}

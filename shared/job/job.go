@@ -37,6 +37,11 @@ type Counts struct {
 	Rejected int64 `json:"rows_rejected"`
 }
 
+// Add counts other too.
+func (c *Counts) Add(other Counts) {
+	*c = Counts{c.Read + other.Read, c.Inserted + other.Inserted, c.Updated + other.Updated, c.Skipped + other.Skipped, c.Rejected + other.Rejected}
+}
+
 // Result is what users see of a job.
 type Result struct {
 	ID        string      `json:"id"`
@@ -69,6 +74,19 @@ type Findings struct {
 	Rejects  string   `json:"rejects,omitempty"`
 	Warnings []string `json:"warnings"`
 	// Created means that the table is new.
+	Created bool     `json:"created,omitempty"`
+	Plan    *Plan    `json:"plan,omitempty"`
+	Preview *Preview `json:"preview,omitempty"`
+	// Tables takes the place of the columns, the plan and the preview in a job with several.
+	Tables []Table `json:"tables,omitempty"`
+}
+
+// Table is one of a job's several.
+type Table struct {
+	Sheet string `json:"sheet"`
+	Table string `json:"table"`
+	Counts
+	Columns []Column `json:"columns"`
 	Created bool     `json:"created,omitempty"`
 	Plan    *Plan    `json:"plan,omitempty"`
 	Preview *Preview `json:"preview,omitempty"`
@@ -144,6 +162,8 @@ type Claim struct {
 	Table          string `json:"table"`
 	LedgerSchema   string `json:"ledger_schema,omitempty"`
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
+	// Tables counts those of a job with several.
+	Tables int `json:"tables,omitempty"`
 	// In a job that commits file by file, File indexes one of Files, and Listing stands for those up to it.
 	File    int    `json:"file,omitempty"`
 	Files   int    `json:"files,omitempty"`
@@ -195,4 +215,9 @@ func (j *Job) EndPartly(files int) {
 }
 
 // Fail ends the job, whose error is already recorded.
-func (j *Job) Fail() { j.Status, j.Rejects, j.Created, j.Finished = Fail, "", false, time.Now().UTC() }
+func (j *Job) Fail() {
+	j.Status, j.Rejects, j.Created, j.Finished = Fail, "", false, time.Now().UTC()
+	for i := range j.Tables {
+		j.Tables[i].Created = false
+	}
+}

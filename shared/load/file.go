@@ -6,6 +6,11 @@ import (
 	"errors"
 	"io"
 
+	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/grid"
+	"github.com/hoist-data/hoist/shared/mapping"
+	"github.com/hoist-data/hoist/shared/target"
+
 	"github.com/klauspost/readahead"
 
 	"github.com/hoist-data/hoist/shared/csv"
@@ -24,10 +29,23 @@ type File struct {
 	// Spool is the work file that holds a copy of a source that can only be read once.
 	Spool string `json:"spool,omitempty"`
 
-	// Direct means that the text is the file's own bytes from Skipped on. Other files are one chunk each.
-	Direct  bool       `json:"direct,omitempty"`
-	Skipped int64      `json:"skipped,omitempty"`
-	Format  csv.Format `json:"format"`
+	Format task.Format `json:"format,omitempty"`
+	// Direct means that the text is the file's own bytes from Skipped on. Other text is one chunk.
+	Direct  bool        `json:"direct,omitempty"`
+	Skipped int64       `json:"skipped,omitempty"`
+	Dialect csv.Dialect `json:"dialect,omitzero"`
+	Table   grid.Table  `json:"table"`
+	// Header is kept for a table that can grow.
+	Header []string `json:"header,omitempty"`
+	// SheetName is as the task has it, and Sheet the index that it led to.
+	SheetName string `json:"sheet_name,omitempty"`
+	Sheet     int    `json:"sheet,omitempty"`
+	// Lines means JSON with a row on each line. Otherwise Records is the path to its rows.
+	Lines   bool   `json:"lines,omitempty"`
+	Records string `json:"records,omitempty"`
+	// Rows counts a Parquet file's, and Binary lists its columns of bytes.
+	Rows   int64 `json:"rows,omitempty"`
+	Binary []int `json:"binary,omitempty"`
 	// Columns gives the plan's source for each of the file's columns. It is nil where they are the same.
 	Columns  []int `json:"columns,omitempty"`
 	DataLine int64 `json:"data_line"`
@@ -55,21 +73,35 @@ func (f *File) SourceOf(column int) int {
 
 // Mark is the decimal mark that the file's dialect implies, or zero.
 func (f *File) Mark() byte {
-	if f.Format.Delimiter == "," {
+	if f.Dialect.Delimiter == "," || f.Format == task.Parquet {
 		return '.'
 	}
 	return 0
 }
 
+// Rules are those by which the file's values are read.
+func (f *File) Rules(t task.Task, traits target.Traits) cell.Rules {
+	if f.Format == task.Parquet { // None of its values is spelt by a person.
+		t.Read.Decimal = ""
+	}
+	rules := mapping.Rules(t, traits, f.Mark())
+	rules.Numbers = f.Format != task.CSV
+	return rules
+}
+
 // Weight is how many of the file's stored bytes a range stands for.
-func (f File) Weight(span csv.Range) int64 {
+func (f File) Weight(span grid.Range) int64 {
+	if f.Rows > 0 {
+		return int64(float64(f.Size) * float64(span.End-span.Start) / float64(f.Rows))
+	}
 	if !f.Direct {
 		return f.Size
 	}
 	return max(span.End-span.Start, 0)
 }
 
-func (e *Env) openBytes(ctx context.Context, file *File, offset int64) (io.ReadCloser, error) {
+// OpenBytes reads a file as it is stored.
+func (e *Env) OpenBytes(ctx context.Context, file *File, offset int64) (io.ReadCloser, error) {
 	if file.Spool != "" {
 		return e.Work.Open(ctx, file.Spool, offset)
 	}
@@ -106,7 +138,7 @@ func (e *Env) OpenText(ctx context.Context, file *File, encoding string) (*Text,
 }
 
 func (e *Env) openWhole(ctx context.Context, file *File, encoding string, weight int64) (*Text, error) {
-	stored, err := e.openBytes(ctx, file, 0)
+	stored, err := e.OpenBytes(ctx, file, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +150,9 @@ func (e *Env) openWhole(ctx context.Context, file *File, encoding string, weight
 }
 
 // OpenRange reads a file's text from span.From(). The first weight bytes count as progress.
-func (e *Env) OpenRange(ctx context.Context, file *File, encoding string, span csv.Range, weight int64) (*Text, error) {
+func (e *Env) OpenRange(ctx context.Context, file *File, encoding string, span grid.Range, weight int64) (*Text, error) {
 	if file.Direct {
-		stored, err := e.openBytes(ctx, file, file.Skipped+span.From())
+		stored, err := e.OpenBytes(ctx, file, file.Skipped+span.From())
 		if err != nil {
 			return nil, err
 		}

@@ -23,7 +23,7 @@ func (p *Plan) Findings() job.Findings {
 	}
 	if p.Preview != nil {
 		findings.Preview = &job.Preview{Dialect: p.Preview.Dialect, Rows: make([][]*string, len(p.Preview.Rows))}
-		findings.Preview.Dialect.Escape = p.Files[0].Format.Options().Escape
+		findings.Preview.Dialect.Escape = p.Files[0].Dialect.Options().Escape
 		for i, row := range p.Preview.Rows {
 			for _, feed := range p.Binding.Feeds {
 				value := feed.Constant
@@ -112,6 +112,15 @@ func (p *Plan) warnings() []string {
 	count(p.Survey.Short, "rows that lack their last fields, which are NULL", "")
 	count(p.Survey.Empty, "rows with only separators, passed over", "")
 	count(p.Survey.Joined, "quoted values that span lines which look like rows", "; if the quotes are stray, pass --quote none")
+	count(p.Survey.Headers, "repeats of the header, passed over", "")
+	count(p.Survey.Voids, fmt.Sprintf("cells with an error or a picture, such as %s, read as NULL", p.Survey.Voids.First.Value), "")
+	for _, notes := range p.Survey.Notes {
+		count(notes, fmt.Sprintf("notes below the table, passed over, starting with %q", notes.First.Value), "; --end-row states the last row")
+	}
+	for _, second := range p.Survey.Seconds {
+		warnings = append(warnings, fmt.Sprintf("a second table starts at %s (%q), and nothing from there on was loaded; --header-row picks that one, and --end-row states where this one ends",
+			p.Where(second.First.File, second.First.Line), second.First.Value))
+	}
 	count(p.Survey.Footer, fmt.Sprintf("rows left out by --skip-footer, starting with %q", p.Survey.Footer.First.Value), "")
 	for _, total := range p.Survey.Totals {
 		warnings = append(warnings, fmt.Sprintf("%s looks like a total (%q) and was read as a row; --skip-footer leaves it out", p.Where(total.File, total.Line), total.Value))
@@ -129,6 +138,8 @@ func (p *Plan) warnings() []string {
 		}
 		trimmed.Add(evidence.Trimmed)
 		count(evidence.MissingWords, fmt.Sprintf("column %s: words such as %q read as NULL", name, evidence.MissingWords.First.Value), "")
+		signs := evidence.DroppedSigns(feed.Reading)
+		count(signs, fmt.Sprintf("column %s: amounts such as %q read without their sign", name, signs.First.Value), "; --all-text or --schema keeps it")
 		count(evidence.Coerced, fmt.Sprintf("column %s: values such as %q changed under --coerce", name, evidence.Coerced.First.Value), "")
 		count(evidence.TakenAsUTC, fmt.Sprintf("column %s: times without an offset taken as UTC", name), "; --timezone names another zone")
 		count(evidence.ShortYears, fmt.Sprintf("column %s: two-digit years read as 1969 to 2068", name), "")

@@ -43,7 +43,11 @@ func (e *Env) Follow(ctx context.Context, jobID string, claim job.Claim, receipt
 			return nil
 		case receipt.Job == j.ID:
 			j.Counts, j.Warnings = receipt.Counts, append(j.Warnings, receipt.Warnings...)
+			for i := range min(len(j.Tables), len(receipt.Tables)) {
+				j.Tables[i].Counts = receipt.Tables[i]
+			}
 		default:
+			j.Tables = nil
 			j.Counts, j.Rejects, j.Created = job.Counts{Read: receipt.Counts.Read, Skipped: receipt.Counts.Read}, "", false
 			j.Warnings = []string{fmt.Sprintf("nothing was written, as job %s has already loaded this table with the same --idempotency-key; the counts are of its rows", receipt.Job)}
 		}
@@ -54,8 +58,7 @@ func (e *Env) Follow(ctx context.Context, jobID string, claim job.Claim, receipt
 
 func followFile(j *job.Job, claim job.Claim, receipt target.Receipt) {
 	if receipt.Committed && claim.File == j.FilesWritten {
-		c := receipt.Counts
-		j.Inserted, j.Updated, j.Skipped, j.Rejected = j.Inserted+c.Inserted, j.Updated+c.Updated, j.Skipped+c.Skipped, j.Rejected+c.Rejected
+		j.Counts.Add(receipt.Counts)
 		j.FilesWritten, j.Listing = j.FilesWritten+1, claim.Listing
 		for _, warning := range receipt.Warnings {
 			if len(j.Warnings) < 2*maxWarnings && !slices.Contains(j.Warnings, warning) {

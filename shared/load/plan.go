@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/cell"
-	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
@@ -23,10 +24,19 @@ import (
 type Plan struct {
 	Job  string    `json:"job"`
 	Task task.Task `json:"task"`
+	// Sheets lists those that the task chose for this table. In a job with several tables, Label
+	// names this one in messages, and Others has the work files of the plans, with a gap for this one.
+	Sheets []string `json:"sheets,omitempty"`
+	Label  string   `json:"label,omitempty"`
+	Others []string `json:"others,omitempty"`
 	// Round counts the copies.
-	Round   int               `json:"round"`
-	Files   []File            `json:"files"`
-	Sources []mapping.Source  `json:"sources"`
+	Round   int              `json:"round"`
+	Files   []File           `json:"files"`
+	Sources []mapping.Source `json:"sources"`
+	// FirstFile is the one whose columns came first.
+	FirstFile int `json:"first_file,omitempty"`
+	// Sampled is the evidence of the first rows.
+	Sampled []cell.Evidence   `json:"sampled,omitempty"`
 	Target  target.Inspection `json:"target"`
 	Binding mapping.Binding   `json:"binding"`
 	// Fingerprint stands for the binding's feeds. Rows that were encoded under another are stale.
@@ -46,7 +56,7 @@ type Plan struct {
 // Chunk is a range of a file, and the latest attempt to parse it.
 type Chunk struct {
 	File int `json:"file"`
-	csv.Range
+	grid.Range
 	// First and Last mark the ends of the file.
 	First bool `json:"first,omitempty"`
 	Last  bool `json:"last,omitempty"`
@@ -138,7 +148,15 @@ func (p *Plan) BindingError() error {
 	if len(p.Binding.Problems) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(p.Binding.Problems[:min(len(p.Binding.Problems), 10)], "\n"))
+	return p.Explain(errors.New(strings.Join(p.Binding.Problems[:min(len(p.Binding.Problems), 10)], "\n")))
+}
+
+// Explain says which table an error is about, if there are several.
+func (p *Plan) Explain(err error) error {
+	if err == nil || p.Label == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.Label, err)
 }
 
 // Redo has the chosen chunks parsed again, and starts the survey afresh if any was part of it.
@@ -165,7 +183,7 @@ func (p *Plan) RedoStale() {
 
 // Where names a line for a message, with its file if there are several.
 func (p *Plan) Where(file int, line int64) string {
-	if len(p.Files) == 1 {
+	if len(p.Files) == 1 && p.Label == "" {
 		return fmt.Sprintf("line %d", line)
 	}
 	return fmt.Sprintf("%s, line %d", p.Files[file].Name, line)

@@ -4,53 +4,91 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/rejects"
+	"github.com/hoist-data/hoist/shared/task"
 )
 
-// KeepRejects joins the chunks' bad rows into a file that outlives the job, and returns its path or URL.
-func (e *Env) KeepRejects(ctx context.Context, p *Plan) (string, error) {
-	if p.Survey.Rows.Rejected == 0 {
+// KeepRejects joins the chunks' bad rows into files that outlive the job, and returns the path or URL of the one that lists them all.
+func (e *Env) KeepRejects(ctx context.Context, s Set) (string, error) {
+	if !slices.ContainsFunc(s, func(p *Plan) bool { return p.Survey.Rows.Rejected > 0 }) {
 		return "", nil
 	}
 	// The name is the round's, so a straggler from an earlier round cannot replace the file.
-	key := p.Job + "/rejects-" + strconv.Itoa(p.Round) + ".csv"
+	key := s[0].Job + "/rejects-" + strconv.Itoa(s[0].Round) + ".csv"
 	return e.Rejects.Locate(key), filestore.Write(ctx, e.Rejects, key, func(w io.Writer) error {
-		out := csv.NewWriter(w)
-		if err := out.Write([]string{"file", "line", "column", "reason", "text"}); err != nil {
-			return err
-		}
-		for _, chunk := range p.Chunks {
-			if chunk.Rejects != "" {
-				if err := e.copyRejects(ctx, out, p.Files[chunk.File].Name, chunk); err != nil {
-					return err
-				}
+		list := csv.NewWriter(w)
+		err := list.Write([]string{"file", "line", "column", "reason", "text"})
+		for i, p := range s {
+			if err == nil && p.Survey.Rows.Rejected > 0 {
+				err = filestore.Write(ctx, e.Rejects, rejects.RowsKey(key, i), func(w io.Writer) error { return e.copyRejects(ctx, p, list, w) })
 			}
 		}
-		out.Flush()
-		return out.Error()
+		list.Flush()
+		return errors.Join(err, list.Error())
 	})
 }
 
-func (e *Env) copyRejects(ctx context.Context, out *csv.Writer, file string, chunk Chunk) error {
+// copyRejects adds a plan's bad rows to the list, and writes them in the form that can be mended.
+func (e *Env) copyRejects(ctx context.Context, p *Plan, list *csv.Writer, w io.Writer) error {
+	headings := make([]string, len(p.Sources))
+	for i, source := range p.Sources {
+		if headings[i] = source.Heading; p.Task.Read.NoHeader {
+			headings[i] = source.Name
+		}
+	}
+	// Among commas, 1,250 would be read as a number of thousands.
+	pointed := !slices.ContainsFunc(p.Files, func(f File) bool { return f.Mark() == 0 && f.Format != task.Parquet })
+	rows := rejects.NewWriter(w, headings, pointed)
+	for _, chunk := range p.Chunks {
+		file := &p.Files[chunk.File]
+		err := e.eachReject(ctx, chunk, func(r Reject) error {
+			line, values := chunk.Line+r.Line, make([]cell.Value, len(headings))
+			for i, value := range r.Cells {
+				if i < file.Table.Width {
+					values[file.SourceOf(i)] = value
+				} else {
+					values = append(values, value)
+				}
+			}
+			rows.Write(p.Where(chunk.File, line), strings.TrimPrefix(fmt.Sprintf("column %s: %s", r.Column, r.Reason), "column : "), values)
+			return list.Write([]string{inert(file.Name), strconv.FormatInt(line, 10), inert(r.Column), inert(r.Reason), inert(r.Text)})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return rows.Flush()
+}
+
+func (e *Env) eachReject(ctx context.Context, chunk Chunk, use func(Reject) error) error {
+	if chunk.Rejects == "" {
+		return nil
+	}
 	in, err := e.Work.Open(ctx, chunk.Rejects, 0)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	for decoder := json.NewDecoder(in); decoder.More(); {
+	for decoder := json.NewDecoder(in); ; {
 		var r Reject
-		if err := decoder.Decode(&r); err != nil {
+		if err := decoder.Decode(&r); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
-		if err := out.Write([]string{inert(file), strconv.FormatInt(chunk.Line+r.Line, 10), inert(r.Column), inert(r.Reason), inert(r.Text)}); err != nil {
+		if err := use(r); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 // inert puts an apostrophe before text that a spreadsheet would run as a formula. It does so before

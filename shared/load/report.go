@@ -3,8 +3,9 @@ package load
 import (
 	"slices"
 
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/cell"
-	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/target"
 )
 
@@ -27,10 +28,10 @@ type Outline struct {
 // Nothing in it is believed until the chunk is known to have begun in the right place.
 type Report struct {
 	Outline
-	Shape  csv.Summary `json:"shape"`
-	Footer cell.Tally  `json:"footer,omitzero"`
+	Shape  grid.Summary `json:"shape"`
+	Footer cell.Tally   `json:"footer,omitzero"`
 	// Failure is what made the rest of the chunk unreadable.
-	Failure *csv.Error `json:"failure,omitempty"`
+	Failure *grid.Error `json:"failure,omitempty"`
 	// Evidence has an entry for each of the plan's sources.
 	Evidence []cell.Evidence `json:"evidence"`
 	Rows     RowCounts       `json:"rows"`
@@ -42,8 +43,9 @@ type Reject struct {
 	Line   int64  `json:"line"`
 	Column string `json:"column,omitempty"`
 	Reason string `json:"reason"`
-	// Text is the row as written. Only the rejects file has it.
-	Text string `json:"text,omitempty"`
+	// Text is the row as written, and Cells its values. Only the rejects file has them.
+	Text  string       `json:"text,omitempty"`
+	Cells []cell.Value `json:"cells,omitempty"`
 }
 
 // RowCounts counts rows, and keeps the first bad ones.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hoist-data/hoist/shared/grid"
+
 	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/task"
 )
@@ -13,10 +15,11 @@ type Survey struct {
 	Verified int             `json:"verified"`
 	Evidence []cell.Evidence `json:"evidence"`
 	Rows     RowCounts       `json:"rows"`
-	Short    cell.Tally      `json:"short,omitzero"`
-	Empty    cell.Tally      `json:"empty,omitzero"`
-	Joined   cell.Tally      `json:"joined,omitzero"`
-	Footer   cell.Tally      `json:"footer,omitzero"`
+	grid.Tallies
+	Footer cell.Tally `json:"footer,omitzero"`
+	// Notes and Seconds have the first row below each table that ends before its file does.
+	Notes   []cell.Tally `json:"notes,omitempty"`
+	Seconds []cell.Tally `json:"seconds,omitempty"`
 	// Totals has the last row of each file in which that looks like a total.
 	Totals []cell.Example `json:"totals,omitempty"`
 }
@@ -28,9 +31,13 @@ func (s *Survey) Add(report *Report, origin cell.Origin) {
 		s.Evidence[i].Add(evidence, origin)
 	}
 	s.Rows.add(report.Rows, origin)
-	s.Short.Add(report.Shape.Short.From(origin))
-	s.Empty.Add(report.Shape.Empty.From(origin))
-	s.Joined.Add(report.Shape.Joined.From(origin))
+	s.Tallies.Add(report.Shape.Tallies, origin)
+	if notes := report.Shape.Notes; notes.Count > 0 {
+		s.Notes = append(s.Notes, notes.From(origin))
+	}
+	if second := report.Shape.Second; second.Count > 0 {
+		s.Seconds = append(s.Seconds, second.From(origin))
+	}
 	s.Footer.Add(report.Footer.From(origin))
 	if n := len(s.Totals); n > 0 && s.Totals[n-1].File == origin.File && report.Rows.Read > 0 {
 		s.Totals = s.Totals[:n-1]
@@ -40,11 +47,11 @@ func (s *Survey) Add(report *Report, origin cell.Origin) {
 	}
 }
 
-// restart keeps only what another pass would not find again: a float is tried just once.
+// restart keeps only what another pass would not find again: a type is tried just once.
 func (s *Survey) restart() {
 	evidence := make([]cell.Evidence, len(s.Evidence))
 	for i := range evidence {
-		evidence[i].LostAsFloat = s.Evidence[i].LostAsFloat
+		evidence[i].LostAsFloat, evidence[i].Outgrown = s.Evidence[i].LostAsFloat, s.Evidence[i].Outgrown
 	}
 	*s = Survey{Evidence: evidence}
 }

@@ -21,6 +21,11 @@ type Source struct {
 	// AddedBy names the file that brought the column, unless that is the first. LackedBy names a file without it.
 	AddedBy  string `json:"added_by,omitempty"`
 	LackedBy string `json:"lacked_by,omitempty"`
+	// Type is what the files' format states, if they all agree.
+	Type *schema.Type `json:"type,omitempty"`
+	// Optional means that rows have the column only where they have a value. Parent means that other columns lie inside it.
+	Optional bool `json:"optional,omitempty"`
+	Parent   bool `json:"parent,omitempty"`
 }
 
 // Label names the column in messages.
@@ -159,7 +164,7 @@ func (b *binder) compareDeclared(definition *task.Definition) {
 
 func (b *binder) passOverEmptyNameless() {
 	for i := len(b.sources) - 1; i >= 0; i-- {
-		b.used[i] = b.sources[i].Heading == "" && b.evidence[i].Empty()
+		b.used[i] = (b.sources[i].Heading == "" || b.sources[i].Parent) && b.evidence[i].Empty()
 		// Without a header, position is all that a column has, so only the last ones can go.
 		if !b.used[i] && b.task.Read.NoHeader {
 			return

@@ -19,7 +19,7 @@ func Rules(t task.Task, traits target.Traits, mark byte) cell.Rules {
 	}
 	return cell.Rules{
 		Conventions: cell.Conventions{Mark: mark, Order: t.Read.DateOrder},
-		Zone:        zone, Nulls: t.Read.Nulls, KeepSpaces: t.Read.KeepSpaces, Coerce: t.Write.Coerce, RefuseNUL: traits.RefusesNUL,
+		Zone:        zone, Nulls: t.Read.Nulls, KeepSpaces: t.Read.KeepSpaces, Coerce: t.Write.Coerce, Percent: t.Read.Percent, RefuseNUL: traits.RefusesNUL,
 	}
 }
 
@@ -72,6 +72,8 @@ func (b *binder) makeFeeds() {
 			column.Type.Kind = schema.Text
 		case loads && column.Required():
 			b.Unmapped = append(b.Unmapped, column.Name)
+		case loads && !chosen:
+			b.checkExpected(column)
 		}
 		if b.target.Traits.ShortDecimals && b.isNew(i) && column.Type.Kind == schema.Decimal && !column.Type.Short {
 			b.warn("column %s is stored as text, as this database's numbers keep only %d digits; cast it to compare or sort by size", column.Name, schema.ShortDigits)
@@ -100,9 +102,13 @@ func (b *binder) feed(index int, c choice) Feed {
 	}
 	switch {
 	case index < b.given:
-		feed.Reading = cell.ReadAs(column.Type, &evidence)
+		feed.Reading = b.readExisting(index, &evidence)
 	case b.task.Read.AllText:
 		feed.Reading.Type.Kind = schema.Text
+	case c.source != NoSource && b.sources[c.source].Type != nil:
+		stated := schema.Column{Type: *b.sources[c.source].Type}
+		b.adoptDeclared(&stated)
+		feed.Reading = cell.ReadAs(stated.Type, &evidence)
 	default:
 		feed.Reading = cell.Infer(&evidence, b.task.Read.Timezone != "")
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/hoist-data/hoist/shared/target"
 )
 
-var traits = target.Traits{MaxColumns: 1600, RefusesNUL: true}
+var traits = target.Traits{MaxColumns: 1600, RefusesNUL: true, Widens: true}
 
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)

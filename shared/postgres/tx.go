@@ -134,7 +134,7 @@ func (t *transaction) Lock(ctx context.Context, load *target.Load) (*schema.Tabl
 	if load.Planned != nil {
 		// The strongest lock that will be needed comes first, since taking it later could deadlock.
 		mode := "ROW EXCLUSIVE"
-		if load.Options.Mode == task.Truncate || len(load.Table.Columns) > len(load.Planned.Columns) {
+		if load.Options.Mode == task.Truncate || len(load.Table.Columns) > len(load.Planned.Columns) || load.Widened() != nil {
 			mode = "ACCESS EXCLUSIVE"
 		} else if load.Options.Updates() {
 			mode = "SHARE ROW EXCLUSIVE"
@@ -189,6 +189,10 @@ func (e *engine) completions(table schema.Table) (statements []string) {
 
 func (t *transaction) AddColumn(ctx context.Context, table schema.TableName, column schema.Column) error {
 	return t.run(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.Name(table), columnDefinition(column)))
+}
+
+func (t *transaction) Widen(ctx context.Context, table schema.TableName, column schema.Column) error {
+	return t.run(ctx, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s", t.Name(table), strings.Replace(scratchDefinition(column), sqltarget.Quote(column.Name), sqltarget.Quote(column.Name)+" TYPE", 1)))
 }
 
 // Clear deletes where TRUNCATE is not allowed.

@@ -54,7 +54,7 @@ func (f *File) Note(seen Sighting) {
 // Holds reports whether loading a file again would double its rows against the task's wishes.
 func (t *Task) Holds(file *File) bool {
 	replaceable := file.Mark != nil && file.Mark.Column == t.Drop.ReplaceBy
-	return !t.Write.Overwrites() && !t.Drop.AddChanged && !replaceable
+	return !t.Overwrites() && !t.Drop.AddChanged && !replaceable
 }
 
 // Files returns the records of the task's dropped files.

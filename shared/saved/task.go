@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hoist-data/hoist/shared/job"
+
 	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/task"
 )
@@ -20,14 +22,48 @@ type Definition struct {
 	Source   string        `json:"source,omitempty" yaml:"source,omitempty" doc:"A URL or, for the server's operator, a path or glob."`
 	Drop     *Drop         `json:"drop,omitempty" yaml:"drop,omitempty"`
 	To       string        `json:"to" yaml:"to" doc:"The name of a connection."`
-	Table    string        `json:"table" yaml:"table"`
+	Table    string        `json:"table" yaml:"table" required:"false" doc:"With sheets, the default is each sheet's name."`
 	Read     task.Reading  `json:"read,omitzero" yaml:"read,omitempty" required:"false"`
 	Write    task.Writing  `json:"write,omitzero" yaml:"write,omitempty" required:"false"`
+	Sheets   []task.Sheet  `json:"sheets,omitempty" yaml:"sheets,omitempty"`
+	OnChange OnChange      `json:"on_change,omitempty" yaml:"on_change,omitempty" enum:"fail,add,ignore" doc:"What a file does that has gained or lost a column, or needs a wider type."`
 	Schedule *Schedule     `json:"schedule,omitempty" yaml:"schedule,omitempty"`
 	Priority task.Priority `json:"priority,omitempty" yaml:"priority,omitempty" enum:"high,medium,low"`
 	Size     string        `json:"size,omitempty" yaml:"size,omitempty" doc:"One of the compute sizes that the stack was deployed with."`
 	Webhook  string        `json:"webhook,omitempty" yaml:"webhook,omitempty" doc:"Where each run's result is posted. Replies show only its host."`
 	Guarded  bool          `json:"guarded,omitempty" yaml:"-" readOnly:"true" doc:"The task was saved through the API, so its source must be public."`
+}
+
+// OnChange is what a task does with a file whose columns differ from the earlier ones'.
+type OnChange string
+
+// The rules. The default is FailOnChange.
+const (
+	FailOnChange OnChange = "fail"
+	AddOnChange  OnChange = "add"
+	IgnoreChange OnChange = "ignore"
+)
+
+// Baseline is the columns that a task's latest successful job filled, by table.
+type Baseline struct {
+	// Job is the latest that has been looked at.
+	Job     string              `json:"job,omitempty"`
+	Columns map[string][]string `json:"columns,omitempty"`
+}
+
+// Follow takes in a task's latest job.
+func (b *Baseline) Follow(j job.Job) {
+	if j.ID == b.Job || j.Status != job.Success || j.WritesNothing() || j.Read == 0 {
+		return
+	}
+	b.Job, b.Columns = j.ID, map[string][]string{}
+	for _, table := range append([]job.Table{{Table: j.Table, Columns: j.Columns}}, j.Tables...) {
+		for _, column := range table.Columns {
+			if column.Source != "" {
+				b.Columns[table.Table] = append(b.Columns[table.Table], column.Name)
+			}
+		}
+	}
 }
 
 // Drop is a folder whose files are each loaded once.
@@ -57,9 +93,10 @@ type Task struct {
 	Name string `json:"name"`
 	Definition
 	// ID tells the task from an earlier one of the same name.
-	ID      string    `json:"id"`
-	Paused  bool      `json:"paused"`
-	NextRun time.Time `json:"next_run,omitzero" required:"false"`
+	ID       string    `json:"id"`
+	Paused   bool      `json:"paused"`
+	NextRun  time.Time `json:"next_run,omitzero" required:"false"`
+	Baseline Baseline  `json:"baseline,omitzero" required:"false"`
 	// PlainSource means that the source holds no secret, so none is stored for it.
 	PlainSource bool `json:"plain_source,omitempty"`
 	// Swept is when a stack last looked for files whose events were lost.
@@ -74,11 +111,21 @@ type Task struct {
 
 // Load returns what one run does with a source.
 func (d Definition) Load(source task.Place) task.Task {
-	return task.Task{
+	t := task.Task{
 		Action: task.Load, Sources: []task.Place{source}, Target: task.Place{Connection: d.To},
-		Table: d.Table, Read: d.Read, Write: d.Write, Priority: d.Priority, Size: d.Size,
+		Table: d.Table, Read: d.Read, Write: d.Write, Sheets: d.Sheets, Priority: d.Priority, Size: d.Size,
 	}
+	if len(d.Sheets) > 0 {
+		t.Table = cmp.Or(t.Table, task.SheetInTable)
+	}
+	if t.AllowsMissing = d.OnChange == AddOnChange || d.OnChange == IgnoreChange; t.AllowsMissing {
+		t.Write.ExtraColumns, t.Write.Widen = cmp.Or(t.Write.ExtraColumns, task.ExtraColumns(d.OnChange)), t.Write.Widen || d.OnChange == AddOnChange
+	}
+	return t
 }
+
+// Overwrites reports whether loading a file again would replace all its rows, and add none.
+func (d Definition) Overwrites() bool { return d.Load(task.Place{}).Overwrites() }
 
 // HostOf is all of a webhook that is safe to show, as its path is often its secret. It is empty for any other text.
 func HostOf(webhook string) string {
@@ -107,8 +154,10 @@ func (d Definition) Validate() error {
 		return errors.New("a drop folder takes no schedule")
 	case d.Drop != nil && d.Drop.Folder == "":
 		return errors.New("name the drop's folder")
-	case d.Drop != nil && d.Drop.ReplaceBy != "" && (d.Drop.AddChanged || d.Write.Overwrites()):
+	case d.Drop != nil && d.Drop.ReplaceBy != "" && (d.Drop.AddChanged || d.Load(task.Place{}).OverwritesAny()):
 		return errors.New("replace_by is for a task that appends, and excludes add_changed")
+	case !slices.Contains([]OnChange{"", FailOnChange, AddOnChange, IgnoreChange}, d.OnChange):
+		return errors.New("on_change is fail, add or ignore")
 	case record.CheckName(d.To) != nil:
 		return errors.New("to must name a connection, which hoist connections add saves")
 	case d.Webhook != "" && HostOf(d.Webhook) == "":

@@ -58,6 +58,10 @@ func (t *transaction) Commit(ctx context.Context) error { return t.run(ctx, "COM
 
 func (t *transaction) Close() { _ = t.conn.Close() }
 
+func (*transaction) Widen(context.Context, schema.TableName, schema.Column) error {
+	return errors.New("SQLite cannot change a column's type")
+}
+
 func (*transaction) EnsureSchema(context.Context, string) error {
 	return errors.New("a SQLite file has no schemas")
 }

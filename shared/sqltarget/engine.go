@@ -56,6 +56,8 @@ type Tx interface {
 	Lock(ctx context.Context, load *target.Load) (*schema.Table, error)
 	Create(ctx context.Context, table schema.Table) error
 	AddColumn(ctx context.Context, table schema.TableName, column schema.Column) error
+	// Widen gives a column a type that holds all its values.
+	Widen(ctx context.Context, table schema.TableName, column schema.Column) error
 	// Clear removes the table's rows, and touches no other table.
 	Clear(ctx context.Context, load *target.Load) error
 	// CreateScratch makes the temporary table [Scratch]: column n numbers its rows from 1, and the

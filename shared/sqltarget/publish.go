@@ -24,6 +24,9 @@ type writeFunc func(context.Context, Tx, *target.Load) (job.Counts, error)
 // Publish implements [target.Target]. It takes the fastest way that can be right, and looks
 // closer only if the database refuses something.
 func (t *Target) Publish(ctx context.Context, load target.Load) (receipt target.Receipt, err error) {
+	if len(load.With) > 0 {
+		return t.publishSeveral(ctx, append([]target.Load{load}, load.With...))
+	}
 	stager, stages := t.Engine.(Stager)
 	direct := goesStraightIn(&load)
 	switch {
@@ -40,7 +43,7 @@ func (t *Target) Publish(ctx context.Context, load target.Load) (receipt target.
 		_, ok = errors.AsType[*DataError](err)
 	}
 	if ok {
-		if found := t.screen(ctx, &load); found != nil {
+		if found := t.screen(ctx, []target.Load{load}); found != nil {
 			err = found
 		}
 	}
@@ -61,22 +64,42 @@ func startsEmpty(load *target.Load) bool {
 	return load.Planned == nil || load.Options.Mode == task.Truncate
 }
 
-func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc) (target.Receipt, error) {
+// transact claims the job, calls write unless the ledger already has it, and commits with the counts.
+func (t *Target) transact(ctx context.Context, claim job.Claim, write func(Tx) (target.Receipt, error)) (target.Receipt, error) {
 	tx, err := t.Begin(ctx)
 	if err != nil {
 		return target.Receipt{}, err
 	}
 	defer tx.Close()
-	earlier, err := t.claim(ctx, tx, load.Claim)
+	earlier, err := t.claim(ctx, tx, claim)
 	if err != nil {
 		return target.Receipt{}, err
 	}
 	if earlier != nil {
-		return *earlier, sweepAndCommit(ctx, tx, load.Claim)
+		return *earlier, sweepAndCommit(ctx, tx, claim)
 	}
-	if err := lockAsPlanned(ctx, tx, load); err != nil {
+	receipt, err := write(tx)
+	if err == nil {
+		err = t.record(ctx, tx, claim, receipt.Counts)
+	}
+	if err != nil {
 		return target.Receipt{}, err
 	}
+	receipt.Job, receipt.Committed = claim.Job, true
+	return receipt, sweepAndCommit(ctx, tx, claim)
+}
+
+func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc) (target.Receipt, error) {
+	return t.transact(ctx, load.Claim, func(tx Tx) (target.Receipt, error) {
+		if err := lockAsPlanned(ctx, tx, load); err != nil {
+			return target.Receipt{}, err
+		}
+		return t.apply(ctx, tx, load, write)
+	})
+}
+
+// apply changes the locked table.
+func (t *Target) apply(ctx context.Context, tx Tx, load *target.Load, write writeFunc) (target.Receipt, error) {
 	replaced, err := t.deleteMarked(ctx, tx, load)
 	if err != nil {
 		return target.Receipt{}, err
@@ -97,10 +120,7 @@ func (t *Target) publish(ctx context.Context, load *target.Load, write writeFunc
 	if counts.Skipped > 0 && !load.Options.AllowsTakenKeys() {
 		warnings = append(warnings, fmt.Sprintf("the table's triggers or rules kept %d rows out of it; they count as skipped", counts.Skipped))
 	}
-	if err := t.record(ctx, tx, load.Claim, counts); err != nil {
-		return target.Receipt{}, err
-	}
-	return target.Receipt{Job: load.Claim.Job, Committed: true, Counts: counts, Warnings: warnings}, sweepAndCommit(ctx, tx, load.Claim)
+	return target.Receipt{Counts: counts, Warnings: warnings}, nil
 }
 
 // lockAsPlanned matters because binary rows load as garbage into a column of another type.
@@ -140,6 +160,11 @@ func shape(ctx context.Context, tx Tx, load *target.Load) error {
 	if load.Options.Mode == task.Truncate {
 		if err := tx.Clear(ctx, load); err != nil {
 			return err
+		}
+	}
+	for _, column := range load.Widened() {
+		if err := tx.Widen(ctx, load.Table.Name, column); err != nil {
+			return fmt.Errorf("widen column %s: %w", column.Name, err)
 		}
 	}
 	for _, column := range load.Table.Columns[len(load.Planned.Columns):] {

@@ -45,15 +45,22 @@ func (t *Target) screenBeforeWriting(ctx context.Context, tx Tx, load *target.Lo
 }
 
 // screen repeats a refused load in a transaction that it rolls back, to find the rows at fault. It returns nil if no one row is.
-func (t *Target) screen(ctx context.Context, load *target.Load) error {
+// That load is the last; its rows may refer to those of the others.
+func (t *Target) screen(ctx context.Context, loads []target.Load) error {
 	tx, err := t.Begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer tx.Close()
-	if err := lockAsPlanned(ctx, tx, load); err != nil {
+	if err := lockAll(ctx, tx, loads); err != nil {
 		return err
 	}
+	for i := range len(loads) - 1 {
+		if _, err := t.applyOneOfSeveral(ctx, tx, &loads[i]); err != nil {
+			return err
+		}
+	}
+	load := &loads[len(loads)-1]
 	if _, err := t.deleteMarked(ctx, tx, load); err != nil {
 		return err
 	}

@@ -51,6 +51,8 @@ type Target interface {
 type Traits struct {
 	MaxColumns int  `json:"max_columns,omitempty"`
 	RefusesNUL bool `json:"refuses_nul,omitempty"`
+	// Widens means that a column's type can be changed.
+	Widens bool `json:"widens,omitempty"`
 	// ShortDecimals means that a decimal column is either a number of 15 digits, or text.
 	ShortDecimals bool `json:"short_decimals,omitempty"`
 }
@@ -75,7 +77,7 @@ type Load struct {
 	Claim job.Claim
 	// Planned is the table for which the rows were encoded, as Inspect described it. Nil means to create it.
 	Planned *schema.Table
-	// Table is the table afterwards. Its columns past those of Planned are added.
+	// Table is the table afterwards. Its columns past those of Planned are added, and those of another type widened.
 	Table schema.Table
 	// Columns lists the rows' fields.
 	Columns []schema.Column
@@ -83,6 +85,8 @@ type Load struct {
 	Options task.Writing
 	// Replaces marks the table's rows that are deleted first.
 	Replaces *task.Mark
+	// With lists further tables for the same transaction, which go by this one's claim.
+	With []Load
 	// Parts holds the rows in source order.
 	Parts []Part
 	Open  func(context.Context, Part) (io.ReadCloser, error)
@@ -99,6 +103,16 @@ func (l *Load) Feeds(names []string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool {
 		return !slices.ContainsFunc(l.Columns, func(c schema.Column) bool { return c.Name == name })
 	})
+}
+
+// Widened lists the columns whose type the load changes.
+func (l *Load) Widened() (columns []schema.Column) {
+	for i := 0; l.Planned != nil && i < len(l.Planned.Columns); i++ {
+		if column := l.Table.Columns[i]; column.Type.String() != l.Planned.Columns[i].Type.String() {
+			columns = append(columns, column)
+		}
+	}
+	return columns
 }
 
 // Size sums the load's parts.
@@ -118,6 +132,8 @@ type Receipt struct {
 	Job       string
 	Committed bool
 	Counts    job.Counts
+	// Tables has the counts of each, where there are several.
+	Tables []job.Counts
 	// Warnings come only with the call that committed.
 	Warnings []string
 }
@@ -137,7 +153,11 @@ type Refusal struct {
 }
 
 // RefusedError lists refused rows in order.
-type RefusedError struct{ Rows []Refusal }
+type RefusedError struct {
+	Rows []Refusal
+	// Table counts through a load and those with it.
+	Table int
+}
 
 func (e *RefusedError) Error() string {
 	return fmt.Sprintf("the target refused %d rows; the first: %s", len(e.Rows), e.Rows[0].Reason)

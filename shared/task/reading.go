@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,6 +20,33 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
+// Percent is how 45% is read.
+type Percent string
+
+// The ways to read it: as 0.45, or as 45.
+const (
+	AsFraction Percent = "fraction"
+	AsNumber   Percent = "number"
+)
+
+// Format is how a file is written.
+type Format string
+
+// The formats.
+const (
+	CSV     Format = "csv"
+	JSON    Format = "json"
+	Parquet Format = "parquet"
+	XLSX    Format = "xlsx"
+	XLS     Format = "xls"
+	HTML    Format = "html"
+	// XML is the spreadsheet that Excel 2003 saved.
+	XML Format = "xml"
+)
+
+// KeepJSON has nested objects kept whole, where by default they are flattened.
+const KeepJSON = "json"
+
 // None says that a file has no delimiter, quote or escape.
 const None = "none"
 
@@ -30,16 +58,23 @@ const (
 
 // Reading holds the options for reading a file. What is left empty is detected.
 type Reading struct {
+	Format    Format `json:"format,omitempty" yaml:"format,omitempty"`
 	Delimiter string `json:"delimiter,omitempty" yaml:"delimiter,omitempty"`
 	Quote     string `json:"quote,omitempty" yaml:"quote,omitempty"`
 	Escape    string `json:"escape,omitempty" yaml:"escape,omitempty"`
 	Encoding  string `json:"encoding,omitempty" yaml:"encoding,omitempty"`
-	// HeaderRow and StartRow count from 1, blank rows included.
-	HeaderRow  int       `json:"header_row,omitempty" yaml:"header_row,omitempty"`
-	NoHeader   bool      `json:"no_header,omitempty" yaml:"no_header,omitempty"`
-	StartRow   int       `json:"start_row,omitempty" yaml:"start_row,omitempty"`
-	SkipFooter int       `json:"skip_footer,omitempty" yaml:"skip_footer,omitempty"`
-	Sheet      string    `json:"sheet,omitempty" yaml:"sheet,omitempty"`
+	// HeaderRow, StartRow and EndRow count from 1, blank rows included.
+	HeaderRow  int    `json:"header_row,omitempty" yaml:"header_row,omitempty"`
+	HeaderRows int    `json:"header_rows,omitempty" yaml:"header_rows,omitempty"`
+	NoHeader   bool   `json:"no_header,omitempty" yaml:"no_header,omitempty"`
+	StartRow   int    `json:"start_row,omitempty" yaml:"start_row,omitempty"`
+	EndRow     int    `json:"end_row,omitempty" yaml:"end_row,omitempty"`
+	SkipFooter int    `json:"skip_footer,omitempty" yaml:"skip_footer,omitempty"`
+	Sheet      string `json:"sheet,omitempty" yaml:"sheet,omitempty"`
+	// Records is the path to the array of rows in a JSON document.
+	Records    string    `json:"records,omitempty" yaml:"records,omitempty"`
+	Nested     string    `json:"nested,omitempty" yaml:"nested,omitempty"`
+	Percent    Percent   `json:"percent,omitempty" yaml:"percent,omitempty"`
 	DateOrder  DateOrder `json:"date_order,omitempty" yaml:"date_order,omitempty"`
 	Decimal    string    `json:"decimal,omitempty" yaml:"decimal,omitempty"`
 	Timezone   string    `json:"timezone,omitempty" yaml:"timezone,omitempty"`
@@ -80,11 +115,13 @@ func (r Reading) validate() error {
 		return errors.New("--quote and --escape each take one ASCII character, or none")
 	case r.Delimiter != "" && r.Delimiter != None && (r.Delimiter == r.Quote || r.Delimiter == r.Escape):
 		return errors.New("--delimiter must differ from --quote and --escape")
-	case r.HeaderRow < 0 || r.StartRow < 0 || r.SkipFooter < 0 || r.MaxRejects < 0:
-		return errors.New("--header-row, --start-row, --skip-footer and --max-rejects cannot be negative")
+	case r.HeaderRow < 0 || r.HeaderRows < 0 || r.StartRow < 0 || r.EndRow < 0 || r.SkipFooter < 0 || r.MaxRejects < 0:
+		return errors.New("--header-row, --header-rows, --start-row, --end-row, --skip-footer and --max-rejects cannot be negative")
+	case r.EndRow > 0 && r.SkipFooter > 0:
+		return errors.New("--end-row and --skip-footer both say where the table ends; use one")
 	case r.SkipFooter > MaxFooterRows:
 		return fmt.Errorf("--skip-footer can be at most %d", MaxFooterRows)
-	case r.NoHeader && r.HeaderRow > 0:
+	case r.NoHeader && r.HeaderRow+r.HeaderRows > 0:
 		return errors.New("--no-header and --header-row contradict each other")
 	case !r.NoHeader && r.StartRow > 0 && r.StartRow <= max(r.HeaderRow, 1):
 		return errors.New("--start-row must come after the header row; for a file without one, add --no-header")
@@ -101,5 +138,6 @@ func (r Reading) validate() error {
 	if _, err := r.Location(); err != nil {
 		return err
 	}
-	return oneOf("--date-order", r.DateOrder, DayFirst, MonthFirst)
+	return cmp.Or(oneOf("--date-order", r.DateOrder, DayFirst, MonthFirst), oneOf("--percent", r.Percent, AsFraction, AsNumber),
+		oneOf("--format", r.Format, CSV, JSON, Parquet, XLSX, XLS, HTML, XML), oneOf("--nested", r.Nested, "flatten", KeepJSON))
 }

@@ -83,6 +83,10 @@ type Task struct {
 	Table   string  `json:"table"`
 	Read    Reading `json:"read,omitzero"`
 	Write   Writing `json:"write,omitzero"`
+	Sheets  []Sheet `json:"sheets,omitempty"`
+	// Expected lists, by table, the columns that a saved task's earlier files filled. A file that lacks one fails, unless AllowsMissing.
+	Expected      map[string][]string `json:"expected,omitempty"`
+	AllowsMissing bool                `json:"allows_missing,omitempty"`
 	// Name is that of the saved task, if this is a run of one.
 	Name     string   `json:"name,omitempty"`
 	Priority Priority `json:"priority,omitempty"`
@@ -123,15 +127,17 @@ type Writing struct {
 	Key        []string   `json:"key,omitempty" yaml:"key,omitempty"`
 	OnConflict OnConflict `json:"on_conflict,omitempty" yaml:"on_conflict,omitempty"`
 	// Map holds target=source pairs. A source is a file column, #N, NULL, DEFAULT or a 'constant'.
-	Map            []string     `json:"map,omitempty" yaml:"map,omitempty"`
-	ByPosition     bool         `json:"by_position,omitempty" yaml:"by_position,omitempty"`
-	ExtraColumns   ExtraColumns `json:"extra_columns,omitempty" yaml:"extra_columns,omitempty"`
-	Schema         *Definition  `json:"schema,omitempty" yaml:"schema,omitempty"`
-	Coerce         bool         `json:"coerce,omitempty" yaml:"coerce,omitempty"`
-	AllowEmpty     bool         `json:"allow_empty,omitempty" yaml:"allow_empty,omitempty"`
-	DryRun         bool         `json:"dry_run,omitempty" yaml:"dry_run,omitempty"`
-	IdempotencyKey string       `json:"idempotency_key,omitempty" yaml:"idempotency_key,omitempty"`
-	Commit         Commit       `json:"commit,omitempty" yaml:"commit,omitempty"`
+	Map          []string     `json:"map,omitempty" yaml:"map,omitempty"`
+	ByPosition   bool         `json:"by_position,omitempty" yaml:"by_position,omitempty"`
+	ExtraColumns ExtraColumns `json:"extra_columns,omitempty" yaml:"extra_columns,omitempty"`
+	Schema       *Definition  `json:"schema,omitempty" yaml:"schema,omitempty"`
+	// Widen lets a column take a wider type, where its values need one.
+	Widen          bool   `json:"widen,omitempty" yaml:"widen,omitempty"`
+	Coerce         bool   `json:"coerce,omitempty" yaml:"coerce,omitempty"`
+	AllowEmpty     bool   `json:"allow_empty,omitempty" yaml:"allow_empty,omitempty"`
+	DryRun         bool   `json:"dry_run,omitempty" yaml:"dry_run,omitempty"`
+	IdempotencyKey string `json:"idempotency_key,omitempty" yaml:"idempotency_key,omitempty"`
+	Commit         Commit `json:"commit,omitempty" yaml:"commit,omitempty"`
 	// LedgerSchema defaults to the table's own schema.
 	LedgerSchema string `json:"ledger_schema,omitempty" yaml:"ledger_schema,omitempty"`
 }
@@ -159,6 +165,11 @@ func (t Task) Validate() error {
 		return errors.New("name a source: a file, a glob, a URL, or - for standard input")
 	}
 	_, nameErr := schema.ParseTableName(t.Table)
+	if len(t.Sheets) > 0 {
+		nameErr = t.validateSheets()
+	} else if strings.Contains(t.Table, SheetInTable) && t.Read.Sheet == "" {
+		nameErr = errors.New("a table is named after a sheet only with --sheet")
+	}
 	return cmp.Or(nameErr, t.Read.validate(), t.Write.validate(), oneOf("priority", t.Priority, High, Medium, Low))
 }
 

@@ -22,8 +22,11 @@ const (
 )
 
 // ErrBomb means that a file expands more than real data does.
-var ErrBomb = fmt.Errorf("the file expands to over %d MiB and over %d times its size, which is the limit; if that is intended, decompress it first",
+var ErrBomb = fmt.Errorf("the file expands to over %d MiB and over %d times its size, which is the limit; if that is intended, decompress it first, or save it as CSV",
 	freeExpansion>>20, maxRatio)
+
+// MostExpanded is how large a compressed file may become.
+func MostExpanded(compressed int64) int64 { return max(freeExpansion, maxRatio*compressed) }
 
 // decompress recognises gzip and zstd by content. It returns nil for a file that is neither.
 func decompress(r *bufio.Reader) (*boundedReader, error) {
@@ -82,7 +85,7 @@ func (r *boundedReader) Read(p []byte) (int, error) {
 	n, err := r.expanded.Read(p)
 	r.count += int64(n)
 	switch {
-	case r.count > max(freeExpansion, maxRatio*r.compressed.count.Load()):
+	case r.count > MostExpanded(r.compressed.count.Load()):
 		return 0, ErrBomb
 	case err != nil && !errors.Is(err, io.EOF):
 		return n, damaged(err)

@@ -8,7 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+
+	"github.com/hoist-data/hoist/shared/task"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -48,24 +49,40 @@ var byteOrderMarks = []struct{ mark, charset string }{
 	{"\xef\xbb\xbf", "utf-8"}, {"\xff\xfe", "utf-16le"}, {"\xfe\xff", "utf-16be"},
 }
 
-var otherFormats = []struct{ magic, name string }{
-	{"PK\x03\x04", "a zip archive or a workbook"},
-	{"\xd0\xcf\x11\xe0", "a legacy or encrypted workbook"},
-	{"PAR1\x15", "a Parquet file"},
-	{"%PDF-", "a PDF document"},
-	{"SQLite format 3\x00", "a SQLite database"},
-	{"BZh91AY", "compressed with bzip2"},
-	{"\xfd7zXZ", "compressed with xz"},
-	{"7z\xbc\xaf", "a 7z archive"},
-	{"\xff\xfe\x00\x00", "UTF-32"},
-	{"\x00\x00\xfe\xff", "UTF-32"},
-	{"<!doctype html", "a web page"},
-	{"<html", "a web page"},
-	{"<head>", "a web page"},
-	{"<table", "a web page"},
-	{"<!--", "a web page"},
-	{"\x1f\x8b", "compressed twice"},
-	{"<?xml", "an XML document"},
+// BinaryError means that a file is no text.
+type BinaryError struct {
+	// Name says what it is. Format is empty unless Hoist can read it as it is.
+	Name   string
+	Format task.Format
+}
+
+func (e *BinaryError) Error() string {
+	if e.Format != "" {
+		return "the file is " + e.Name + "; leave out --format"
+	}
+	return "the file is " + e.Name + ", which Hoist does not read: extract it, or save it as CSV in UTF-8"
+}
+
+var binaryFormats = []struct {
+	magic string
+	BinaryError
+}{
+	{"PK\x03\x04", BinaryError{"a zip archive or a workbook", task.XLSX}},
+	{"\xd0\xcf\x11\xe0", BinaryError{"a legacy or encrypted workbook", task.XLS}},
+	{"\x09\x08\x10\x00\x00\x06", BinaryError{"a legacy workbook", task.XLS}},
+	{"\x09\x08\x08\x00\x00", BinaryError{"a legacy workbook", task.XLS}},
+	{"\x09\x04\x06\x00", BinaryError{"a legacy workbook", task.XLS}},
+	{"\x09\x02\x06\x00", BinaryError{"a legacy workbook", task.XLS}},
+	{"\x09\x00\x04\x00", BinaryError{"a legacy workbook", task.XLS}},
+	{"PAR1\x15", BinaryError{"a Parquet file", task.Parquet}},
+	{"%PDF-", BinaryError{Name: "a PDF document"}},
+	{"SQLite format 3\x00", BinaryError{Name: "a SQLite database"}},
+	{"BZh91AY", BinaryError{Name: "compressed with bzip2"}},
+	{"\xfd7zXZ", BinaryError{Name: "compressed with xz"}},
+	{"7z\xbc\xaf", BinaryError{Name: "a 7z archive"}},
+	{"\xff\xfe\x00\x00", BinaryError{Name: "UTF-32"}},
+	{"\x00\x00\xfe\xff", BinaryError{Name: "UTF-32"}},
+	{"\x1f\x8b", BinaryError{Name: "compressed twice"}},
 }
 
 // Open reads r by its byte-order mark, else as charset, else as UTF-8.
@@ -91,8 +108,11 @@ func (t *Text) decode(content *bufio.Reader, charset string) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if name := otherFormat(head); name != "" {
-		return fmt.Errorf("the file is %s, but Hoist reads delimited text, plain or in gzip or zstd: save it as CSV", name)
+	if binary, ok := binaryFormat(head); ok {
+		if t.expander != nil && binary.Format != "" { // Such a file is read in pieces, not from its start.
+			binary = BinaryError{Name: binary.Name + " that is compressed once more"}
+		}
+		return &binary
 	}
 	for _, bom := range byteOrderMarks {
 		if bytes.HasPrefix(head, []byte(bom.mark)) {
@@ -113,17 +133,16 @@ func (t *Text) decode(content *bufio.Reader, charset string) error {
 	return nil
 }
 
-func otherFormat(head []byte) string {
+func binaryFormat(head []byte) (BinaryError, bool) {
 	if len(head) > 262 && string(head[257:262]) == "ustar" && bytes.IndexByte(head[:257], 0) >= 0 {
-		return "a tar archive"
+		return BinaryError{Name: "a tar archive"}, true
 	}
-	start := strings.TrimLeft(strings.TrimPrefix(string(head), "\ufeff"), " \r\n")
-	for _, format := range otherFormats {
-		if strings.HasPrefix(start, format.magic) || format.magic[0] == '<' && strings.HasPrefix(strings.ToLower(start), format.magic) {
-			return format.name
+	for _, format := range binaryFormats {
+		if bytes.HasPrefix(head, []byte(format.magic)) {
+			return format.BinaryError, true
 		}
 	}
-	return ""
+	return BinaryError{}, false
 }
 
 var replacement = []byte("\uFFFD")

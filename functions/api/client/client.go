@@ -51,18 +51,28 @@ func (c Client) resolve(address string) string {
 	return address
 }
 
-// send decodes a good reply into out, unless that is nil. An error that leaves the outcome open is transient.
-func send[Out any](request *http.Request, out *Out) error {
-	reply, err := http.DefaultClient.Do(request)
+// exchange returns only a good reply. An error that leaves the outcome open is transient.
+func exchange(client *http.Client, request *http.Request) (*http.Response, error) {
+	reply, err := client.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return flow.Transient(fmt.Errorf("reach the server: %w", withURL.Err))
+		return nil, flow.Transient(fmt.Errorf("reach the server: %w", withURL.Err))
+	}
+	if reply.StatusCode < 300 {
+		return reply, nil
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode >= 300 {
-		refusal := &Error{api.Problem{Status: reply.StatusCode, Detail: reply.Status}}
-		_ = json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&refusal.Problem) // A proxy's reply is not JSON.
-		return flow.ByStatus(reply.StatusCode, refusal)
+	refusal := &Error{api.Problem{Status: reply.StatusCode, Detail: reply.Status}}
+	_ = json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&refusal.Problem) // A proxy's reply is not JSON.
+	return nil, flow.ByStatus(reply.StatusCode, refusal)
+}
+
+// send decodes a good reply into out, unless that is nil.
+func send[Out any](request *http.Request, out *Out) error {
+	reply, err := exchange(http.DefaultClient, request)
+	if err != nil {
+		return err
 	}
+	defer reply.Body.Close()
 	if out == nil {
 		return nil
 	}
@@ -136,6 +146,25 @@ func (c Client) Cancel(ctx context.Context, id string) (job.Job, error) {
 // Retry implements [api.Manager].
 func (c Client) Retry(ctx context.Context, id string) (job.Job, error) {
 	return c.asJob(ask[job.Result](ctx, c, "POST /v1/jobs/{}/retry", id))
+}
+
+// OpenRejects downloads a table's rejected rows, in a form that can be mended.
+func (c Client) OpenRejects(ctx context.Context, id string, format task.Format, table string) (io.ReadCloser, error) {
+	address := c.resolve("/v1/jobs/" + url.PathEscape(id) + "/rejects?" + url.Values{"format": {string(format)}, "table": {table}}.Encode())
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err == nil {
+		err = c.authorize(request, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A presigned URL is refused if it comes with any of the API's headers.
+	bare := &http.Client{CheckRedirect: func(next *http.Request, _ []*http.Request) error { clear(next.Header); return nil }}
+	reply, err := exchange(bare, request) //nolint:bodyclose // The caller closes it.
+	if err != nil {
+		return nil, err
+	}
+	return reply.Body, nil
 }
 
 // Connections implements [api.Manager].

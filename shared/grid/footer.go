@@ -1,10 +1,6 @@
-package csv
+package grid
 
-import (
-	"io"
-
-	"github.com/hoist-data/hoist/shared/cell"
-)
+import "github.com/hoist-data/hoist/shared/cell"
 
 // Footer is a file's last rows.
 type Footer struct {
@@ -15,37 +11,36 @@ type Footer struct {
 	Whole bool
 }
 
-// FindFooter finds a range's last n rows. Blank rows count, as they do above the header, but empty lines at the very end do not.
-func FindFooter(r io.Reader, format Format, span Range, n int) (Footer, error) {
+// FindFooter finds the last n rows. Blank rows count, as they do above the header, but empty lines at the very end do not.
+func FindFooter(scanner Scanner, n int) (Footer, error) {
 	type row struct {
 		offset, line int64
 		text         []byte
 	}
-	rows := NewRows(r, format, span)
+	began, _ := scanner.Position()
 	last, count := make([]row, n), 0
 	keep := func(offset, line int64, text []byte) {
 		slot := &last[count%n]
 		slot.offset, slot.line, slot.text = offset, line, append(slot.text[:0], text[:min(len(text), 64)]...)
 		count++
 	}
-	s := rows.scanner
 	// Only the last n of a run of empty lines can matter.
 	var empty []row
-	for s.next() {
-		if len(s.fields) == 1 && s.blank() {
-			empty = append(empty[max(len(empty)-n, 0):], row{offset: s.offset})
+	for r := scanner.Scan(); r != nil; r = scanner.Scan() {
+		if len(r.Fields) <= 1 && r.Blank() {
+			empty = append(empty[max(len(empty)-n, 0):], row{offset: r.Offset})
 			continue
 		}
 		for _, e := range empty {
 			keep(e.offset, 0, nil)
 		}
-		if empty = empty[:0]; s.blank() {
-			keep(s.offset, 0, nil)
+		if empty = empty[:0]; r.Blank() {
+			keep(r.Offset, 0, nil)
 		} else {
-			keep(s.offset, s.line, s.raw)
+			keep(r.Offset, r.Line, r.Text())
 		}
 	}
-	footer := Footer{Offset: rows.summary.Began, Whole: count >= n}
+	footer := Footer{Offset: began, Whole: count >= n}
 	if footer.Whole {
 		footer.Offset = last[count%n].offset
 	}
@@ -54,5 +49,5 @@ func FindFooter(r io.Reader, format Format, span Range, n int) (Footer, error) {
 			footer.Text.Note(row.line, row.text)
 		}
 	}
-	return footer, s.err
+	return footer, scanner.Err()
 }

@@ -1,0 +1,257 @@
+package formats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/hoist-data/hoist/shared/grid"
+	"github.com/hoist-data/hoist/shared/mapping"
+	"github.com/hoist-data/hoist/shared/markup"
+	"github.com/hoist-data/hoist/shared/sheet"
+	"github.com/hoist-data/hoist/shared/task"
+	"github.com/hoist-data/hoist/shared/textfile"
+	"github.com/hoist-data/hoist/shared/xls"
+	"github.com/hoist-data/hoist/shared/xlsx"
+)
+
+func (f *File) isWorkbook() bool {
+	return f.Format == task.XLSX || f.Format == task.XLS || f.Format == task.HTML || f.Format == task.XML
+}
+
+var (
+	startsAsMarkup = regexp.MustCompile(`(?i)^\s*<(!doctype html|html|head>|table|!--|\?xml|meta |style|body|div>|workbook )`)
+	savedTable     = regexp.MustCompile(`(?i)urn:schemas-microsoft-com:office|^\s*(<meta[^>]*>\s*)*<table`)
+	charsetSyntax  = regexp.MustCompile(`(?i)<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)`)
+)
+
+// markupOf is CSV for text that is no markup. A page that nothing shows to be a saved table is
+// refused, since it is most likely a server's error or sign-in page.
+func markupOf(name string, head []byte) (task.Format, error) {
+	switch lower := strings.ToLower(string(head)); {
+	case !startsAsMarkup.Match(head):
+		return task.CSV, nil
+	case strings.Contains(lower, "<html") || strings.Contains(lower, "<!doctype html"):
+	case strings.Contains(lower, "urn:schemas-microsoft-com:office:spreadsheet"):
+		return task.XML, nil
+	case strings.HasPrefix(strings.TrimSpace(lower), "<?xml"):
+		return "", errors.New("the file is an XML document, which Hoist does not read: save it as CSV or JSON")
+	}
+	if savedTable.Match(head) || slices.Contains([]string{".xls", ".xlsx", ".htm", ".html"}, strings.ToLower(path.Ext(name))) {
+		return task.HTML, nil
+	}
+	return "", errors.New("the file is a web page; if its table is what you want to load, pass --format html")
+}
+
+// declaredCharset leaves out UTF-16, which text that could be read this far either is not, or has a byte-order mark for.
+func declaredCharset(head []byte) string {
+	if match := charsetSyntax.FindSubmatch(head); match != nil {
+		if name := strings.ToLower(string(match[1])); !strings.HasPrefix(name, "utf-16") && name != "unicode" {
+			return name
+		}
+	}
+	return ""
+}
+
+// book is a workbook with the file that it is read from.
+type book struct {
+	sheet.Book
+	stored io.Closer
+}
+
+func (b book) Close() error {
+	if b.Book != nil {
+		_ = b.Book.Close() // It only stops goroutines.
+	}
+	return b.stored.Close()
+}
+
+func (f *File) openBook(ctx context.Context, weight int64) (b book, err error) {
+	switch f.Format {
+	case task.XLSX:
+		stored := f.randomAccess(ctx, weight)
+		var opened *xlsx.Book
+		if opened, err = xlsx.Open(stored, f.Size); err == nil {
+			b.Book = opened
+		}
+		b.stored = stored
+	case task.XLS:
+		stored := f.randomAccess(ctx, weight)
+		b.Book, err = f.readXLS(stored)
+		b.stored = stored
+	default:
+		text, openErr := f.Env.OpenRange(ctx, f.File, f.Options.Encoding, grid.Range{Exact: true}, weight)
+		if openErr != nil {
+			return b, openErr
+		}
+		b.stored = text
+		b.Book, err = markup.Read(f.Format, text)
+	}
+	if err != nil {
+		return b, cmp.Or(b.stored.Close(), err)
+	}
+	return b, nil
+}
+
+func (f *File) readXLS(stored io.ReaderAt) (sheet.Book, error) {
+	if f.Size > xls.MaxBytes {
+		return nil, fmt.Errorf("the workbook takes over %d MiB, which is the limit for its format; save it as XLSX", xls.MaxBytes>>20)
+	}
+	content := make([]byte, f.Size)
+	if _, err := stored.ReadAt(content, 0); err != nil {
+		return nil, err
+	}
+	charset, _ := htmlindex.Get(f.Options.Encoding) // It is nil unless one was named.
+	return xls.Open(content, charset)
+}
+
+func (f *File) limits() sheet.Limits {
+	return sheet.Limits{Bytes: textfile.MostExpanded(f.Size), Width: f.Table.Width}
+}
+
+// scan calls use with a sheet's rows, from its first and without its merges.
+func (f *File) scan(b book, index int, use func(grid.Scanner) error) error {
+	source, err := b.Open(index)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	scanner := sheet.NewScanner(source, 0, nil, f.limits())
+	return cmp.Or(use(scanner), scanner.Err())
+}
+
+// withData lists the sheets that hold anything, or cannot be read.
+func (f *File) withData(b book, keep func(index int) bool) (names []string) {
+	for i, s := range b.Sheets() {
+		filled := errors.New("the sheet holds data")
+		if keep(i) && f.scan(b, i, func(scanner grid.Scanner) error {
+			for row := scanner.Scan(); row != nil; row = scanner.Scan() {
+				if !row.Blank() {
+					return filled
+				}
+			}
+			return nil
+		}) != nil {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+func findSheet(sheets []sheet.Sheet, name string) int {
+	if name == "" {
+		return slices.IndexFunc(sheets, func(s sheet.Sheet) bool { return !s.Hidden })
+	}
+	if at := slices.IndexFunc(sheets, func(s sheet.Sheet) bool { return s.Name == name }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(sheets, func(s sheet.Sheet) bool { return strings.EqualFold(strings.TrimSpace(s.Name), strings.TrimSpace(name)) })
+}
+
+func quoted(names []string) string {
+	spelt := make([]string, len(names))
+	for i, name := range names {
+		spelt[i] = fmt.Sprintf("%q", name)
+	}
+	return mapping.List(spelt)
+}
+
+// AllSheets lists the visible sheets that hold data.
+func (f *File) AllSheets(ctx context.Context) (names []string, err error) {
+	text, err := f.recognise(ctx)
+	if text != nil {
+		err = cmp.Or(text.Close(), err)
+	}
+	if err != nil || !f.isWorkbook() {
+		return nil, cmp.Or(err, fmt.Errorf("--sheet picks sheets of a workbook, and this file is %s", f.Format))
+	}
+	b, err := f.openBook(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	if names = f.withData(b, func(i int) bool { return !b.Sheets()[i].Hidden }); len(names) == 0 {
+		err = grid.ErrEmpty
+	}
+	return names, cmp.Or(b.Close(), err)
+}
+
+func (f *File) describeSheet(ctx context.Context, chosen []string) (layout grid.Layout, err error) {
+	b, err := f.openBook(ctx, 0)
+	if err != nil {
+		return layout, err
+	}
+	defer func() { err = cmp.Or(b.Close(), err) }()
+	sheets := b.Sheets()
+	if f.Sheet = findSheet(sheets, f.Options.Sheet); f.Sheet < 0 {
+		wanted := "visible sheet; name one with --sheet"
+		if f.Options.Sheet != "" {
+			wanted = fmt.Sprintf("sheet %q; check --sheet", f.Options.Sheet)
+		}
+		return layout, fmt.Errorf("the workbook has no %s. Those with data: %s", wanted, cmp.Or(quoted(f.withData(b, func(int) bool { return true })), "none"))
+	}
+	var others []string
+	if f.Options.Sheet == "" || slices.Contains(chosen, task.AllSheets) {
+		others = f.withData(b, func(i int) bool {
+			return i != f.Sheet && !slices.ContainsFunc(chosen, func(name string) bool { return findSheet(sheets, name) == i })
+		})
+	}
+	layout, err = f.describeRows(b)
+	switch {
+	case len(others) == 0:
+	case errors.Is(err, grid.ErrEmpty): // Not even --allow-empty should have the wrong sheet empty a table.
+		err = fmt.Errorf("sheet %q is empty, but %s hold data; choose with --sheet", sheets[f.Sheet].Name, quoted(others))
+	case f.Options.Sheet == "":
+		layout.Warnings = append(layout.Warnings, fmt.Sprintf("only sheet %q was read; data is also in %s, which --sheet chooses", sheets[f.Sheet].Name, quoted(others)))
+	default:
+		layout.Warnings = append(layout.Warnings, fmt.Sprintf("not read: %s, as they are hidden or not in the first file; name them with --sheet", quoted(others)))
+	}
+	return layout, err
+}
+
+func (f *File) describeRows(b book) (layout grid.Layout, err error) {
+	var sample grid.Sample
+	if err := f.scan(b, f.Sheet, func(scanner grid.Scanner) error { sample = grid.TakeSample(scanner, f.Options); return nil }); err != nil {
+		return layout, err
+	}
+	err = f.scan(b, f.Sheet, func(scanner grid.Scanner) (err error) {
+		layout, err = grid.Describe(scanner, sample, f.Options)
+		return err
+	})
+	return layout, err
+}
+
+// smallBytes is the size up to which looking for merges first costs less than it could save.
+const smallBytes = 512 << 10
+
+func (f *File) openSheet(ctx context.Context, from, weight int64) (*Reader, error) {
+	b, err := f.openBook(ctx, weight)
+	if err != nil {
+		return nil, err
+	}
+	source, err := b.Open(f.Sheet)
+	if err == nil && !f.mergesKnown && (!source.Streams() || f.Size <= smallBytes) {
+		f.merges, err = source.Merges()
+		if f.mergesKnown = true; err == nil && source.Streams() {
+			source.Close()
+			source, err = b.Open(f.Sheet)
+		}
+	}
+	if err != nil {
+		return nil, cmp.Or(b.Close(), err)
+	}
+	again := func() (_ bool, err error) {
+		known := f.mergesKnown
+		f.merges, err = source.Merges()
+		f.mergesKnown = true
+		return !known && slices.ContainsFunc(f.merges, func(m sheet.Merge) bool { return int64(m.Top) >= from }), err
+	}
+	return &Reader{Scanner: sheet.NewScanner(source, from, f.merges, f.limits()), Again: again, Close: func() error { source.Close(); return b.Close() }}, nil
+}
