@@ -63,7 +63,8 @@ func (t guess) isTitle(row Shape, apart bool) bool {
 		gappy := row.Filled < row.Used && !row.startsBlank
 		return row.Width < header.Width || gappy || (narrower || prose || row.Typed != 0 || row.Used > header.Width) && t.standingOut() > 0
 	}
-	return (prose || narrower && (row.Typed != 0 || row.Flawed)) && t.standingOut() > 0 || narrower && t.standingOut() > 1
+	wider := row.Used > header.Width && !slices.ContainsFunc(t.body, func(r Shape) bool { return r.Width > header.Width })
+	return (prose || narrower && (row.Typed != 0 || row.Flawed)) && t.standingOut() > 0 || (narrower || wider) && t.standingOut() > 1
 }
 
 func (t guess) isDoubleSpaced() bool { return len(t.body) > 1 && t.body[0].Blank() }
