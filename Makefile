@@ -40,6 +40,8 @@ fuzz:
 	go test ./shared/csv -run '^$$' -fuzz FuzzChunks -fuzztime $(FUZZTIME)
 	go test ./shared/cell -run '^$$' -fuzz FuzzShortcuts -fuzztime $(FUZZTIME)
 	go test ./shared/cell -run '^$$' -fuzz FuzzInference -fuzztime $(FUZZTIME)
+	go test ./shared/xls -run '^$$' -fuzz FuzzXLS -fuzztime $(FUZZTIME)
+	go test ./shared/xlsx -run '^$$' -fuzz FuzzXLSX -fuzztime $(FUZZTIME)
 
 FUNCTIONS ?= build/functions
 FUNCTION_ARCH ?= $$(go run ./infra -settings '$(SETTINGS)' -print-architecture)

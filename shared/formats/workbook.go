@@ -128,18 +128,19 @@ func (f *File) scan(b book, index int, use func(grid.Scanner) error) error {
 	return cmp.Or(use(scanner), scanner.Err())
 }
 
+func (f *File) isEmpty(b book, index int) bool {
+	source, err := b.Open(index)
+	if err != nil {
+		return false
+	}
+	defer source.Close()
+	return sheet.NewScanner(source, 0, nil, f.limits()).Empty()
+}
+
 // withData lists the sheets that hold anything, or cannot be read.
 func (f *File) withData(b book, keep func(index int) bool) (names []string) {
 	for i, s := range b.Sheets() {
-		filled := errors.New("the sheet holds data")
-		if keep(i) && f.scan(b, i, func(scanner grid.Scanner) error {
-			for row := scanner.Scan(); row != nil; row = scanner.Scan() {
-				if !row.Blank() {
-					return filled
-				}
-			}
-			return nil
-		}) != nil {
+		if keep(i) && !f.isEmpty(b, i) {
 			names = append(names, s.Name)
 		}
 	}
@@ -231,27 +232,48 @@ func (f *File) describeRows(b book) (layout grid.Layout, err error) {
 // smallBytes is the size up to which looking for merges first costs less than it could save.
 const smallBytes = 512 << 10
 
+// belowHeader finds the first row after the header, which --start-row can leave above the data.
+func (f *File) belowHeader(b book, data int64) (int64, error) {
+	if f.Options.StartRow == 0 {
+		return data, nil
+	}
+	layout, err := f.describeRows(b)
+	return min(int64(layout.HeaderRow+layout.HeaderRows-1), data), err
+}
+
+// readMerges keeps those that begin in the table's body, as a heading is no value.
+func (f *File) readMerges(source sheet.Source, body int64) error {
+	merges, err := source.Merges()
+	f.merges, f.mergesKnown = slices.DeleteFunc(slices.Clone(merges), func(m sheet.Merge) bool { return int64(m.Top) < body }), true
+	return err
+}
+
 func (f *File) openSheet(ctx context.Context, from, weight int64) (*Reader, error) {
 	b, err := f.openBook(ctx, weight)
 	if err != nil {
 		return nil, err
 	}
+	body, err := f.belowHeader(b, from)
+	if err != nil {
+		return nil, cmp.Or(b.Close(), err)
+	}
 	source, err := b.Open(f.Sheet)
 	if err == nil && !f.mergesKnown && (!source.Streams() || f.Size <= smallBytes) {
-		f.merges, err = source.Merges()
-		if f.mergesKnown = true; err == nil && source.Streams() {
+		err = f.readMerges(source, body)
+		if err != nil || source.Streams() {
 			source.Close()
+		}
+		if err == nil && source.Streams() {
 			source, err = b.Open(f.Sheet)
 		}
 	}
 	if err != nil {
 		return nil, cmp.Or(b.Close(), err)
 	}
-	again := func() (_ bool, err error) {
+	again := func() (bool, error) {
 		known := f.mergesKnown
-		f.merges, err = source.Merges()
-		f.mergesKnown = true
-		return !known && slices.ContainsFunc(f.merges, func(m sheet.Merge) bool { return int64(m.Top) >= from }), err
+		err := f.readMerges(source, body)
+		return !known && len(f.merges) > 0, err
 	}
 	return &Reader{Scanner: sheet.NewScanner(source, from, f.merges, f.limits()), Again: again, Close: func() error { source.Close(); return b.Close() }}, nil
 }

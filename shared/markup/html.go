@@ -17,6 +17,7 @@ import (
 type table struct {
 	sheet.Stored
 	row, column int32
+	inRow       bool
 	// taken has, for each column, the first row that no cell above reaches into.
 	taken []int32
 	// open is the cell being read, if any. number is its stored value, where Excel has written that.
@@ -92,8 +93,9 @@ func (t *table) addTag(name string, starts bool, tokens *html.Tokenizer) error {
 		}
 	case "tr":
 		if t.endCell(); starts {
-			t.row, t.column = t.row+1, 0
+			t.startRow()
 		}
+		t.inRow = starts
 	case "td", "th":
 		if t.endCell(); starts {
 			return t.startCell(tokens)
@@ -102,7 +104,12 @@ func (t *table) addTag(name string, starts bool, tokens *html.Tokenizer) error {
 	return nil
 }
 
+func (t *table) startRow() { t.row, t.column, t.inRow = t.row+1, 0, true }
+
 func (t *table) startCell(tokens *html.Tokenizer) error {
+	if !t.inRow { // Browsers supply the missing tag.
+		t.startRow()
+	}
 	across, down := 1, 1
 	t.number = nil
 	for more := true; more; {
@@ -116,7 +123,7 @@ func (t *table) startCell(tokens *html.Tokenizer) error {
 			t.number = bytes.Clone(value)
 		}
 	}
-	for t.row = max(t.row, 0); int(t.column) < len(t.taken) && t.taken[t.column] > t.row; {
+	for int(t.column) < len(t.taken) && t.taken[t.column] > t.row {
 		t.column++
 	}
 	if across = max(across, 1); across > sheet.MaxColumns-int(t.column) || down > sheet.MaxRows {
@@ -143,7 +150,7 @@ func (t *table) endCell() {
 	}
 	c := *t.open
 	c.Text, t.open = bytes.TrimSpace(c.Text), nil
-	if padded := len(c.Text) > 1 && c.Text[0] == '0' && c.Text[1] != '.'; len(t.number) > 0 && showsANumber.Match(c.Text) && !padded {
+	if padded := len(c.Text) > 1 && c.Text[0] == '0' && c.Text[1]-'0' <= 9; len(t.number) > 0 && showsANumber.Match(c.Text) && !padded {
 		c.Kind, c.Text = sheet.Digits, t.number
 	}
 	if len(c.Text) > 0 {

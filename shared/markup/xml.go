@@ -2,9 +2,11 @@ package markup
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hoist-data/hoist/shared/sheet"
@@ -12,19 +14,45 @@ import (
 
 type workbook struct {
 	Styles []struct {
-		ID     string `xml:",attr"`
-		Number struct {
+		ID, Parent string `xml:",attr"`
+		Number     *struct {
 			Format string `xml:",attr"`
 		} `xml:"NumberFormat"`
 	} `xml:"Styles>Style"`
 	Sheets []struct {
 		Name    string `xml:",attr"`
 		Visible string `xml:"WorksheetOptions>Visible"`
+		Columns []band `xml:"Table>Column"`
 		Rows    []struct {
-			Index, Span int32 `xml:",attr"`
-			Cell        []xmlCell
+			band
+			Cell []xmlCell
 		} `xml:"Table>Row"`
 	} `xml:"Worksheet"`
+}
+
+// band is a row or column, and Span more like it. Its style is that of its cells that name none.
+type band struct {
+	Index, Span int32  `xml:",attr"`
+	StyleID     string `xml:",attr"`
+}
+
+// bandStyle takes columns that have been through [placeColumns].
+func bandStyle(columns []band, column int32) string {
+	at, found := slices.BinarySearchFunc(columns, column+1, func(b band, index int32) int { return cmp.Compare(b.Index+b.Span, index) })
+	if found || at < len(columns) && columns[at].Index <= column+1 {
+		return columns[at].StyleID
+	}
+	return ""
+}
+
+// placeColumns gives each column the index that it can leave out.
+func placeColumns(columns []band) {
+	last := int32(0)
+	for i := range columns {
+		c := &columns[i]
+		c.Index, c.Span = min(max(last+1, c.Index), sheet.MaxColumns+1), min(max(c.Span, 0), sheet.MaxColumns)
+		last = c.Index + c.Span
+	}
 }
 
 type xmlCell struct {
@@ -74,12 +102,15 @@ func readXML(r io.Reader) (sheet.Book, error) {
 	styles, book := map[string]*sheet.Style{}, &sheet.Held{}
 	for _, style := range found.Styles {
 		// Names such as Standard and Short Date are no formats. A date's own type says what it is.
-		if strings.Trim(style.Number.Format, `0\- `) == "" {
+		if style.Number == nil {
+			styles[style.ID] = styles[style.Parent]
+		} else if strings.Trim(style.Number.Format, `0\- `) == "" {
 			styles[style.ID] = new(sheet.StyleOf(style.Number.Format))
 		}
 	}
 	for _, s := range found.Sheets {
 		stored, row := &sheet.Stored{}, int32(-1)
+		placeColumns(s.Columns)
 		for _, r := range s.Rows {
 			row = max(row+1, r.Index-1)
 			column := int32(-1)
@@ -88,7 +119,7 @@ func readXML(r io.Reader) (sheet.Book, error) {
 					return nil, sheet.Damaged("row %d claims a column that no sheet has", row+1)
 				}
 				value := c.value()
-				value.Row, value.Column, value.Style = row, column, styles[c.StyleID]
+				value.Row, value.Column, value.Style = row, column, styles[cmp.Or(c.StyleID, r.StyleID, bandStyle(s.Columns, column))]
 				if stored.Cells = append(stored.Cells, value); c.MergeDown > 0 {
 					stored.Merged = append(stored.Merged, sheet.Merge{Top: row, Bottom: row + c.MergeDown, Column: column})
 				}

@@ -87,12 +87,14 @@ func (c *Cells) set(column int, text []byte, isNumber bool) {
 func (c *Cells) Text(column int, text []byte) { c.set(column, text, false) }
 
 // Copy is [Cells.Text] for bytes that are unchecked, or about to change.
-func (c *Cells) Copy(column int, text []byte) {
+func (c *Cells) Copy(column int, text []byte) { c.checked(column, c.Keep(text)) }
+
+func (c *Cells) checked(column int, text []byte) {
 	if !utf8.Valid(text) {
 		c.Fail(column, "is not valid text; open the workbook, and save it again")
 		return
 	}
-	c.set(column, c.Keep(text), false)
+	c.set(column, text, false)
 }
 
 // Keep returns a copy that lasts until the next row.

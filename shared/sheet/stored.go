@@ -3,6 +3,8 @@ package sheet
 import (
 	"cmp"
 	"slices"
+
+	"github.com/hoist-data/hoist/shared/grid"
 )
 
 // Kind is what a [Cell] holds.
@@ -48,6 +50,10 @@ func (s *Stored) Next(c *Cells) (bool, error) {
 	c.Date1904 = s.Date1904
 	for c.Start(int64(s.Cells[0].Row)); len(s.Cells) > 0 && int64(s.Cells[0].Row) == c.Offset; s.Cells = s.Cells[1:] {
 		stored := &s.Cells[0]
+		if c.size > grid.MaxRowBytes { // Many cells can share one long text.
+			c.Fail(int(stored.Column), "makes its row longer than the limit")
+			continue
+		}
 		switch column, style := int(stored.Column), *cmp.Or(stored.Style, &Style{}); stored.Kind {
 		case Number:
 			c.Float(column, stored.Number, style)
@@ -59,7 +65,7 @@ func (s *Stored) Next(c *Cells) (bool, error) {
 			c.Uncalculated(column)
 		default:
 			if stored.Kind == Text || !c.Digits(column, stored.Text, style) {
-				c.Copy(column, stored.Text)
+				c.checked(column, stored.Text)
 			}
 		}
 	}

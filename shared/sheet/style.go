@@ -39,17 +39,27 @@ var (
 	inert       = regexp.MustCompile(`(?i)"[^"]*"|[\\_*].|\[[^\]]*\]|general|standard|[0#.]e[+-]`)
 	elapsedPart = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
 	meridiem    = regexp.MustCompile(`(?i)am/pm|a/p`)
-	maskSyntax  = regexp.MustCompile(`^0[0 -]*0$`)
+	// decoration matches what can surround a mask: padding, colours, conditions, locales and the marks of literal text.
+	decoration = regexp.MustCompile(`_.|\[[^\]]*\]|[\\"]`)
+	maskSyntax = regexp.MustCompile(`^0[0 -]*0$`)
 )
+
+// keepElapsed tells the hours of [h] from the unit of "[h]".
+func keepElapsed(part string) string {
+	if part[0] != '[' {
+		return ""
+	}
+	return elapsedPart.FindString(part)
+}
 
 // StyleOf reads a number format by its first section, which is for positive values.
 func StyleOf(code string) Style {
 	shown, _, _ := strings.Cut(code, ";")
-	if mask := strings.NewReplacer(`\`, "", `"`, "").Replace(shown); maskSyntax.MatchString(mask) {
+	if mask := decoration.ReplaceAllString(shown, ""); maskSyntax.MatchString(mask) && !elapsedPart.MatchString(shown) {
 		return Style{mask: mask}
 	}
 	var s Style
-	letters, _, _ := strings.Cut(inert.ReplaceAllStringFunc(code, func(part string) string { return elapsedPart.FindString(part) }), ";")
+	letters, _, _ := strings.Cut(inert.ReplaceAllStringFunc(code, keepElapsed), ";")
 	if s.elapsed = elapsedPart.MatchString(letters); s.elapsed {
 		return s
 	}

@@ -11,7 +11,7 @@ var errorNames = map[int]string{0x00: "#NULL!", 0x07: "#DIV/0!", 0x0f: "#VALUE!"
 
 // Open implements [sheet.Book].
 func (b *Book) Open(index int) (sheet.Source, error) {
-	records := records{stream: b.stream[min(b.offsets[index], len(b.stream)):]}
+	records := records{stream: b.sheetStream(index)}
 	if records.next().kind != bofRecord {
 		return nil, sheet.Damaged("sheet %q is not where it is said to be", b.sheets[index].Name)
 	}

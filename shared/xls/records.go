@@ -112,11 +112,12 @@ func (r *record) unicode(length int) []byte {
 	}
 	units := make([]uint16, 0, min(length, 256))
 	for len(units) < length && !r.short {
-		if len(r.data) == 0 { // Each body says afresh how wide its characters are.
+		switch {
+		case len(r.data) == 0: // Each body says afresh how wide its characters are.
 			flags = r.u8()
-		} else if flags&wide != 0 {
+		case flags&wide != 0:
 			units = append(units, uint16(r.u16()))
-		} else {
+		default:
 			units = append(units, uint16(r.u8()))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/richardlehane/mscfb"
@@ -55,9 +56,10 @@ type Book struct {
 	stated   bool
 	date1904 bool
 	sheets   []sheet.Sheet
-	offsets  []int
-	styles   []sheet.Style
-	strings  [][]byte
+	// offsets has each sheet's place in the stream, and starts has the same in order.
+	offsets, starts []int
+	styles          []sheet.Style
+	strings         [][]byte
 }
 
 // Open takes a whole file. A BIFF5 file's text is in the given encoding or, if that is nil, in the one that it declares.
@@ -104,8 +106,11 @@ func workbookStream(file []byte) (stream []byte, err error) {
 		return nil, sheet.Damaged("it claims %d bytes, and has %d", chosen.Size, len(file))
 	}
 	stream = make([]byte, chosen.Size)
-	if _, err := io.ReadFull(chosen, stream); err != nil {
-		return nil, sheet.Damaged("%w", err)
+	// The library's time grows with the square of a read's length.
+	for piece := range slices.Chunk(stream, 32<<10) {
+		if _, err := io.ReadFull(chosen, piece); err != nil {
+			return nil, sheet.Damaged("%w", err)
+		}
 	}
 	return stream, nil
 }
@@ -175,7 +180,23 @@ func (b *Book) readGlobals() error {
 		}
 		b.styles = append(b.styles, style)
 	}
+	return b.orderSheets()
+}
+
+// orderSheets lets each sheet be bounded by the next, so that a small file cannot hold thousands of large ones.
+func (b *Book) orderSheets() error {
+	if b.starts = slices.Compact(slices.Sorted(slices.Values(b.offsets))); len(b.starts) < len(b.offsets) {
+		return sheet.Damaged("two sheets are said to be in the same place")
+	}
 	return nil
+}
+
+func (b *Book) sheetStream(index int) []byte {
+	start, end := b.offsets[index], len(b.stream)
+	if at, _ := slices.BinarySearch(b.starts, start); at+1 < len(b.starts) {
+		end = min(end, b.starts[at+1])
+	}
+	return b.stream[min(start, end):end]
 }
 
 // readStrings goes by the data, as some programs miscount. A cell whose string is missing makes a bad row.

@@ -2,6 +2,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ const maxStructureBytes = 64 << 20
 
 // Book is a [sheet.Book].
 type Book struct {
+	size     int64
 	parts    map[string]*zip.File
 	sheets   []sheet.Sheet
 	paths    []string
@@ -51,7 +53,7 @@ func Open(r io.ReaderAt, size int64) (*Book, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, damaged(err)
 	}
-	b := &Book{parts: map[string]*zip.File{}}
+	b := &Book{size: size, parts: map[string]*zip.File{}}
 	for _, file := range archive.File {
 		b.parts[partName(file.Name)] = file
 	}
@@ -81,7 +83,7 @@ func (b *Book) open(name string) (io.ReadCloser, error) {
 		return nil, sheet.Damaged("it lacks its part %s", name)
 	}
 	// The reader fails if a part is larger than it says.
-	if part.UncompressedSize64 > uint64(textfile.MostExpanded(int64(part.CompressedSize64&(1<<50-1)))) {
+	if part.UncompressedSize64 > uint64(textfile.MostExpanded(int64(min(part.CompressedSize64, uint64(b.size))))) {
 		return nil, textfile.ErrBomb
 	}
 	const encrypted = 1
@@ -171,10 +173,24 @@ func (b *Book) readStructure(main string) error {
 			b.paths = append(b.paths, link.Target)
 		}
 	}
-	if err != nil || b.parts[stylesPart] == nil {
+	if err = cmp.Or(err, b.checkExpansion()); err != nil || b.parts[stylesPart] == nil {
 		return err
 	}
 	return b.readStyles(stylesPart)
+}
+
+// checkExpansion limits the sheets together, as each is looked into, and many can share a part.
+func (b *Book) checkExpansion() error {
+	left := uint64(textfile.MostExpanded(b.size))
+	for _, name := range b.paths {
+		if part := b.parts[name]; part != nil {
+			if part.UncompressedSize64 > left {
+				return textfile.ErrBomb
+			}
+			left -= part.UncompressedSize64
+		}
+	}
+	return nil
 }
 
 func (b *Book) readStyles(name string) error {
@@ -182,15 +198,25 @@ func (b *Book) readStyles(name string) error {
 		ID   int    `xml:"numFmtId,attr"`
 		Code string `xml:"formatCode,attr"`
 	}
+	// Some programs wrap a style in alternatives, and it keeps its place in the count.
+	type cellFormat struct {
+		ID       int     `xml:"numFmtId,attr"`
+		Fallback *format `xml:"Fallback>xf"`
+	}
 	part, err := decode[struct {
 		Formats []format `xml:"numFmts>numFmt"`
-		Cells   []format `xml:"cellXfs>xf"`
+		Cells   struct {
+			All []cellFormat `xml:",any"`
+		} `xml:"cellXfs"`
 	}](b, name)
 	defined := map[int]sheet.Style{}
 	for _, f := range part.Formats {
 		defined[f.ID] = sheet.StyleOf(f.Code)
 	}
-	for _, f := range part.Cells {
+	for _, f := range part.Cells.All {
+		if f.Fallback != nil {
+			f.ID = f.Fallback.ID
+		}
 		style, ok := defined[f.ID]
 		if !ok {
 			style = sheet.BuiltIn(f.ID)

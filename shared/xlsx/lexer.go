@@ -78,7 +78,8 @@ func (x *lexer) fill() error {
 	if len(unread) > cap(buffer)/2 {
 		buffer = make([]byte, 0, 4*cap(buffer))
 	}
-	x.data, x.at = append(buffer, unread...), 0
+	buffer = append(buffer, unread...)
+	x.data, x.at = buffer, 0
 	for len(x.data) < cap(x.data) && !x.atEOF {
 		n, err := x.reader.Read(x.data[len(x.data):cap(x.data)])
 		if x.data, x.atEOF = x.data[:len(x.data)+n], errors.Is(err, io.EOF); err != nil && !x.atEOF {

@@ -51,7 +51,7 @@ func count(digits []byte) (n int) {
 		}
 		n = n*10 + int(b-'0')
 	}
-	return n
+	return min(n, 1<<30)
 }
 
 // place reads a reference such as AB12, counting from zero.
@@ -223,14 +223,14 @@ func (r *rows) setCell(c *sheet.Cells, stored *storedCell) error {
 
 // Merges also reads to the end of the part, where its checksum is checked.
 func (r *rows) Merges() (merges []sheet.Merge, err error) {
-	const element, mostMerges = "mergeCell", 4 * sheet.MaxRows
+	const element, longestPrefix, mostMerges = "mergeCell", 64, 4 * sheet.MaxRows
 	for err == nil {
 		at := bytes.Index(r.data[r.at:], []byte(element))
 		switch {
 		case at < 0 && r.atEOF:
 			return merges, nil
 		case at < 0:
-			r.at = max(r.at, len(r.data)-2*len(element))
+			r.at = max(r.at, len(r.data)-longestPrefix-len(element))
 			err = r.fill()
 			continue
 		case len(merges) > mostMerges:
@@ -238,8 +238,9 @@ func (r *rows) Merges() (merges []sheet.Merge, err error) {
 		}
 		// In a cell's text, the same letters could not follow the start of a tag.
 		at += r.at
-		start := bytes.LastIndexAny(r.data[:at], "<> ")
-		if r.at = at + len(element); start >= 0 && r.data[start] == '<' && (at == start+1 || r.data[at-1] == ':') {
+		from := max(r.at, at-longestPrefix)
+		start := from + bytes.LastIndexAny(r.data[from:at], "<> ")
+		if r.at = at + len(element); start >= from && r.data[start] == '<' && (at == start+1 || r.data[at-1] == ':') {
 			r.at = start
 			err = r.whole(func() bool { return r.readMerge(&merges) })
 		}
