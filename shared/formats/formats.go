@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/hoist-data/hoist/shared/csv"
 	"github.com/hoist-data/hoist/shared/grid"
@@ -67,6 +68,8 @@ func (f *File) Describe(ctx context.Context, chosen []string) (d Description, er
 	return d, err
 }
 
+var namedJSON = regexp.MustCompile(`(?i)\.(nd)?jsonl?(\.\w+)?$`)
+
 // recognise sets the file's format, and returns its text if it has any.
 func (f *File) recognise(ctx context.Context) (*load.Text, error) {
 	text, err := f.Env.OpenText(ctx, f.File, f.Options.Encoding)
@@ -90,7 +93,7 @@ func (f *File) recognise(ctx context.Context) (*load.Text, error) {
 	case f.Format == task.XLSX || f.Format == task.XLS || f.Format == task.Parquet:
 		err = fmt.Errorf("the file is text, and not %s; leave out --format", f.Format)
 	case f.Format != "":
-	case jsonrows.Looks(head) && !delimited:
+	case !delimited && (jsonrows.Looks(head) || namedJSON.MatchString(f.Name) && jsonrows.Opens(head)):
 		f.Format = task.JSON
 	default:
 		f.Format, err = markupOf(f.Name, head)

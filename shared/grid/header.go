@@ -27,7 +27,7 @@ func isIncomplete(texts []string, columns int) bool {
 func rowsAbove(rows []Shape, header int) (n int) {
 	for at := header - 1; at >= 0 && n < maxHeaderRows-1; at, n = at-1, n+1 {
 		upper, headings := rows[at], joinHeadings(textsOf(rows[at+1:header+1]))
-		if upper.texts == nil || upper.Flawed || upper.Filled < 2 || upper.Prose || !isIncomplete(headings, upper.Used) {
+		if upper.texts == nil || upper.Flawed || upper.Filled < 2 || upper.Prose || upper.Used > rows[header].Width || !isIncomplete(headings, upper.Used) {
 			break
 		}
 		// A title's cells lie anywhere, but a group's name stands over its first column, and tells it from the others.

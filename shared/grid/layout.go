@@ -98,7 +98,11 @@ func Describe(scanner Scanner, sample Sample, options task.Reading) (Layout, err
 	if err := l.walk(scanner, startRow, sample.Hinted); err != nil {
 		return Layout{}, err
 	}
-	if l.Grows && l.Header != nil {
+	if l.Grows && len(l.Header) > 0 && l.Header[0] == RejectColumns[0] {
+		// A row that was rejected for being too long must be so again.
+		l.Header = l.Header[:l.Width-l.Unnamed]
+		l.Width, l.Unnamed = len(l.Header), 0
+	} else if l.Grows && l.Header != nil {
 		l.Header, l.Unnamed = append(l.Header, make([]string, max(sample.Width-l.Width, 0))...), l.Unnamed+max(sample.Width-l.Width, 0)
 		l.Width = len(l.Header)
 	}

@@ -168,7 +168,7 @@ func (r *Rows) accept(row *Row) bool {
 func (r *Rows) reshape() {
 	width, needed := r.table.Width, r.table.Width-r.table.Unnamed
 	switch used := Used(r.Fields, true); {
-	case r.table.Grows && used > width:
+	case r.table.Grows && used > width && !r.table.Mended:
 		r.widest = max(r.widest, used)
 	case used > width:
 		r.Malformed = fmt.Sprintf("the row has %d fields, but the table has %d; quote values that hold the separator, or state --delimiter or --header-row", used, width)

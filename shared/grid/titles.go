@@ -42,7 +42,23 @@ func (t guess) isBelowOnlyTitles(above []Shape) bool {
 	fitting := Count(t.body, func(row Shape) bool { return !row.Blank() && row.Width > 1 && row.Used <= t.header.Width })
 	// Many rows of several values above a few are the table, and what follows them is not.
 	tabular := Count(above, func(row Shape) bool { return row.Filled > 1 })
-	return fitting*2 >= CountFilled(t.body) && (fitting > 0 || CountFilled(above) == 1 && above[0].wordy) && tabular <= max(fitting, 8)
+	return fitting*2 >= CountFilled(t.body) && (fitting > 0 || CountFilled(above) == 1 && above[0].wordy) && tabular <= max(fitting, 8) && !holdsTable(above, fitting)
+}
+
+// holdsTable reports whether some rows have a header over typed values. Two columns are more often a list
+// of settings, unless the rows that follow are not many more.
+func holdsTable(rows []Shape, following int) bool {
+	for at, header := range rows {
+		end := at + 1
+		for end < len(rows) && rows[end].Typed != 0 && rows[end].Width == header.Width {
+			end++
+		}
+		t := guess{header: header, body: rows[at+1 : end]}
+		if len(t.body) > 1 && header.Filled == header.Used && t.standingOut() > 0 && (header.Used > 2 || header.Used == 2 && len(t.body)*2 >= following) {
+			return true
+		}
+	}
+	return false
 }
 
 // isTitle weighs a row above the table. apart means that a blank row lies between them.

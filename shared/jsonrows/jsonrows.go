@@ -20,6 +20,9 @@ var opening = regexp.MustCompile(`^\s*(\[\s*)?\{\s*("|\})|^\s*\[\s*\]\s*$`)
 // Looks reports whether text starts as rows of JSON do.
 func Looks(head []byte) bool { return opening.Match(head) }
 
+// Opens reports whether text starts as any array or object does.
+func Opens(head []byte) bool { return bytes.IndexAny(bytes.TrimSpace(head), "[{") == 0 }
+
 // HasLines reports whether each row is on a line of its own. A line can then be read, and be bad, by itself.
 func HasLines(head []byte) bool {
 	first, rest, found := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))

@@ -60,7 +60,7 @@ func Open(r io.ReaderAt, size int64, keepJSON bool) (*File, error) {
 		return nil, fmt.Errorf("the file has %d columns, and the limit is %d", len(f.columns), grid.MaxColumns)
 	case len(f.columns) == 0:
 		return nil, grid.ErrEmpty
-	case f.Cuts()[len(file.RowGroups())] > f.budget()/fieldBytes/int64(len(f.columns)):
+	case f.Cuts()[len(file.RowGroups())] > f.budget()/fieldBytes/int64(len(f.columns)) || f.expandedSize() > f.budget():
 		return nil, errBomb
 	}
 	return f, nil
@@ -70,6 +70,15 @@ var errBomb = errors.New("the file's values take over 1 GiB and over 1,200 times
 
 // budget is larger than for text, as a column that never changes takes next to nothing.
 func (f *File) budget() int64 { return 4 * textfile.MostExpanded(f.size) }
+
+func (f *File) expandedSize() (size int64) {
+	for _, group := range f.file.Metadata().RowGroups {
+		for _, column := range group.Columns {
+			size += column.MetaData.TotalUncompressedSize
+		}
+	}
+	return size
+}
 
 func (f *File) flatten(node *field, prefix string, keepJSON bool) {
 	node.heading = prefix + node.name
