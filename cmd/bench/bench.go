@@ -33,6 +33,8 @@ type contest struct {
 	// reset runs before each turn, and settle before each program.
 	reset, settle command
 	peer, hoist   command
+	// prepare, if there is one, runs once the files are written.
+	prepare command
 	// served means that a server must run.
 	served bool
 	// Each digest sums up one program's result, and they must agree.
@@ -88,6 +90,11 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 func (b *bench) hold(ctx context.Context, c contest) error {
 	for _, f := range c.files {
 		if err := b.ensure(f); err != nil {
+			return err
+		}
+	}
+	if c.prepare != nil {
+		if _, err := b.execute(ctx, c.prepare); err != nil {
 			return err
 		}
 	}

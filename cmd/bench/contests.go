@@ -46,11 +46,7 @@ func (b *bench) upsert() contest {
 	old := file{shipments, b.rows}
 	c := b.intoPostgres("upsert", changedShipments, b.rows, b.copyInto("peer", old), "CREATE TABLE t AS TABLE peer",
 		"ALTER TABLE peer ADD PRIMARY KEY (id)", "ALTER TABLE t ADD PRIMARY KEY (id)", "VACUUM ANALYZE")
-	var columns []string
-	for column := range strings.SplitSeq(shipmentColumns, ",") {
-		columns = append(columns, strings.Fields(column)[0])
-	}
-	rest := strings.Join(columns[1:], ",")
+	rest := strings.Join(shipments.names()[1:], ",")
 	// The peer, too, leaves identical rows alone, which is its faster way.
 	c.peer = b.psql("CREATE TEMPORARY TABLE incoming (LIKE peer)", b.copyInto("incoming", c.files[0]),
 		fmt.Sprintf("INSERT INTO peer TABLE incoming ON CONFLICT (id) DO UPDATE SET (%s) = (excluded.%s) WHERE peer IS DISTINCT FROM excluded",
@@ -115,5 +111,5 @@ func (b *bench) contests() []contest {
 		contests = append(contests, b.intoPostgres("unusual", in, b.rows*in.share/100))
 	}
 	// The large inputs come last, as they leave the disk busy.
-	return slices.Concat(contests, []contest{large}, api)
+	return slices.Concat(contests, b.otherFormats(), []contest{large}, api)
 }

@@ -101,6 +101,13 @@ var (
 	}
 )
 
+func (in input) names() (names []string) {
+	for column := range strings.SplitSeq(in.columns, ",") {
+		names = append(names, strings.Fields(column)[0])
+	}
+	return names
+}
+
 // write makes the file, the same on every run.
 func (in input) write(path string, rows int) (err error) {
 	file, err := os.Create(path)
@@ -115,11 +122,7 @@ func (in input) write(path string, rows int) (err error) {
 		sink = compressor
 	}
 	w := bufio.NewWriterSize(sink, 1<<20)
-	var names []string
-	for column := range strings.SplitSeq(in.columns, ",") {
-		names = append(names, strings.Fields(column)[0])
-	}
-	fmt.Fprintln(w, strings.Join(names, ","))
+	fmt.Fprintln(w, strings.Join(in.names(), ","))
 	r := rand.New(rand.NewPCG(1, 1))
 	for id := 1; id <= rows; id++ {
 		fmt.Fprintln(w, in.row(r, id, rows))

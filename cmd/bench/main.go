@@ -1,4 +1,4 @@
-// Command bench times a hoist binary beside psql and sqlite3, on files and a server of its own,
+// Command bench times a hoist binary beside psql, sqlite3 and excelize, on files and a server of its own,
 // and fails if their results differ.
 package main
 
@@ -25,7 +25,12 @@ func main() {
 	only := flag.String("only", "", "a regular expression that selects the work")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
-	err := b.run(ctx, *only)
+	var err error
+	if flag.NArg() > 0 {
+		err = runPart(flag.Args())
+	} else {
+		err = b.run(ctx, *only)
+	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
