@@ -93,6 +93,7 @@ func TestWorkbookCellsAndOptions(t *testing.T) {
 		u.bookLoad(c.content, c.options).succeeds(c.says...)
 		u.Holds("t", c.rows...)
 	}
+	u.bookLoad(bookOf(bookRows(`<c t="e"><v>#N/A</v></c>`)), "").fails("has no values, only errors")
 	u.bookLoad(uncalculated, "").fails("cell B3", "no stored result")
 	u.bookLoad(string(sheettest.Compound("EncryptedPackage", nil)), "").fails("encrypted", "password")
 }

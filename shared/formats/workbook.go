@@ -222,6 +222,9 @@ func (f *File) describeRows(b book) (layout grid.Layout, err error) {
 	if err := f.scan(b, f.Sheet, func(scanner grid.Scanner) error { sample = grid.TakeSample(scanner, f.Options); return nil }); err != nil {
 		return layout, err
 	}
+	if _, placed := grid.Skips(f.Options); !placed && len(sample.Rows) == 0 && !f.isEmpty(b, f.Sheet) {
+		return layout, fmt.Errorf("sheet %q has no values, only errors, pictures or cells that cannot be read, such as formulas with no stored result", b.Sheets()[f.Sheet].Name)
+	}
 	err = f.scan(b, f.Sheet, func(scanner grid.Scanner) (err error) {
 		layout, err = grid.Describe(scanner, sample, f.Options)
 		return err

@@ -125,6 +125,9 @@ func (r *record) unicode(length int) []byte {
 	return []byte(string(utf16.Decode(units)))
 }
 
+// scriptPages has the code page of each character set that a font can name.
+var scriptPages = map[int]int{128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
+
 var codePages = map[int]encoding.Encoding{
 	367: charmap.Windows1252, 437: charmap.CodePage437, 850: charmap.CodePage850, 852: charmap.CodePage852, 855: charmap.CodePage855,
 	858: charmap.CodePage858, 860: charmap.CodePage860, 862: charmap.CodePage862, 863: charmap.CodePage863, 865: charmap.CodePage865,

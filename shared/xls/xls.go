@@ -5,11 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
-	"github.com/richardlehane/mscfb"
 	"golang.org/x/text/encoding"
 
 	"github.com/hoist-data/hoist/shared/sheet"
@@ -24,6 +22,7 @@ const (
 	eofRecord        = 0x000a
 	dateModeRecord   = 0x0022
 	filePassRecord   = 0x002f
+	fontRecord       = 0x0031
 	continueRecord   = 0x003c
 	codePageRecord   = 0x0042
 	boundSheetRecord = 0x0085
@@ -41,6 +40,9 @@ const (
 	formatRecord     = 0x041e
 	bofRecord        = 0x0809
 )
+
+// worksheet is the kind of part, as its first record gives it, that holds cells.
+const worksheet = 0x10
 
 // Signature starts a compound file, which holds a legacy workbook or an encrypted new one.
 const Signature = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -74,58 +76,6 @@ func Open(file []byte, charset encoding.Encoding) (*Book, error) {
 	return b, b.readGlobals()
 }
 
-func workbookStream(file []byte) (stream []byte, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // The library trusts a file's numbers.
-			err = sheet.Damaged("%v", cause)
-		}
-	}()
-	// It also allocates by them.
-	if header := (&record{data: file}); !header.hasSaneCounts() {
-		return nil, sheet.Damaged("its header claims more than the file holds")
-	}
-	// Some programs leave out the padding of the last sector.
-	document, err := mscfb.New(bytes.NewReader(append(file[:len(file):len(file)], make([]byte, -len(file)&511)...)))
-	if err != nil {
-		return nil, sheet.Damaged("%w", err)
-	}
-	var chosen *mscfb.File
-	for _, entry := range document.File {
-		switch name := strings.ToLower(entry.Name); {
-		case len(entry.Path) > 0:
-		case name == "encryptedpackage":
-			return nil, sheet.ErrEncrypted
-		case name == "workbook", name == "book" && chosen == nil:
-			chosen = entry
-		}
-	}
-	if chosen == nil {
-		return nil, errors.New("the file is an Office document, but no workbook")
-	}
-	if chosen.Size < 0 || chosen.Size > int64(len(file)) {
-		return nil, sheet.Damaged("it claims %d bytes, and has %d", chosen.Size, len(file))
-	}
-	stream = make([]byte, chosen.Size)
-	// The library's time grows with the square of a read's length.
-	for piece := range slices.Chunk(stream, 32<<10) {
-		if _, err := io.ReadFull(chosen, piece); err != nil {
-			return nil, sheet.Damaged("%w", err)
-		}
-	}
-	return stream, nil
-}
-
-// hasSaneCounts checks a compound file's numbers of sectors against its size.
-func (r *record) hasSaneCounts() bool {
-	sectors := len(r.data)/512 + 1
-	r.skip(40)
-	directory, table := r.u32(), r.u32()
-	r.skip(16)
-	miniTable := r.u32()
-	r.skip(4)
-	return max(directory, table, miniTable, r.u32()) <= sectors && !r.short
-}
-
 func (b *Book) readGlobals() error {
 	records := records{stream: b.stream}
 	bof := records.next()
@@ -137,7 +87,6 @@ func (b *Book) readGlobals() error {
 	default:
 		b.biff8 = version >= 0x0600
 	}
-	const worksheet = 0x10
 	if bof.u16() == worksheet { // Some programs write one sheet and nothing else.
 		b.sheets, b.offsets = []sheet.Sheet{{Name: "Sheet1"}}, []int{0}
 	}
@@ -152,6 +101,10 @@ func (b *Book) readGlobals() error {
 				if b.codePage = codePages[page]; b.codePage == nil {
 					return fmt.Errorf("the workbook's text is in code page %d; name that with --encoding", page)
 				}
+			}
+		case fontRecord: // Where no code page is declared, the fonts' script shows it.
+			if r.skip(12); b.codePage == nil {
+				b.codePage = codePages[scriptPages[r.u8()]]
 			}
 		case dateModeRecord:
 			b.date1904 = r.u16() == 1
@@ -180,7 +133,39 @@ func (b *Book) readGlobals() error {
 		}
 		b.styles = append(b.styles, style)
 	}
+	b.mendOffsets(records)
 	return b.orderSheets()
+}
+
+// mendOffsets moves an offset that points inside a sheet, as some programs' do, to that sheet's start.
+func (b *Book) mendOffsets(rest records) {
+	startsAt := func(offset int) bool {
+		return (&record{data: b.stream[min(offset, len(b.stream)):]}).u16() == bofRecord
+	}
+	if !slices.ContainsFunc(b.offsets, func(offset int) bool { return !startsAt(offset) }) {
+		return
+	}
+	var starts, ends []int
+	for depth, start, holdsCells := 0, 0, false; !rest.cutOff; {
+		at := len(b.stream) - len(rest.stream)
+		switch r := rest.next(); r.kind {
+		case bofRecord:
+			if depth++; depth == 1 {
+				r.skip(2)
+				start, holdsCells = at, r.u16() == worksheet
+			}
+		case eofRecord:
+			if depth == 1 && holdsCells {
+				starts, ends = append(starts, start), append(ends, at)
+			}
+			depth = max(depth-1, 0)
+		}
+	}
+	for i, offset := range b.offsets {
+		if at, _ := slices.BinarySearch(ends, offset); !startsAt(offset) && at < len(ends) && starts[at] < offset {
+			b.offsets[i] = starts[at]
+		}
+	}
 }
 
 // orderSheets lets each sheet be bounded by the next, so that a small file cannot hold thousands of large ones.

@@ -2,6 +2,7 @@ package xls
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"testing"
@@ -37,6 +38,15 @@ func wide(text string) []byte {
 
 func formula(column uint16, result any) []byte {
 	return cellRec(formulaRecord, 0, column, plain, result, [8]byte{})
+}
+
+func font(script uint8) []byte { return rec(fontRecord, [12]byte{}, script) }
+
+// misplaced changes where a [workbook] says that its sheet is.
+func misplaced(stream []byte, by int) []byte {
+	offset := stream[bytes.Index(stream, []byte("\x04\x00Data"))-6:]
+	binary.LittleEndian.PutUint32(offset, uint32(int(binary.LittleEndian.Uint32(offset))+by))
+	return stream
 }
 
 func special(kind, value uint64) uint64 { return 0xffff<<48 | value<<16 | kind }
@@ -86,6 +96,10 @@ var readable = []struct {
 		rec(bofRecord), cellRec(numberRecord, 0, 0, plain, 9.0), rec(eofRecord), rec(mergeCellsRecord, []uint16{1, 2, 3, 0, 0})), []string{"3:a", "4:a|b"}},
 	{"a code page", workbook(biff5, rec(codePageRecord, uint16(1251)), cellRec(labelRecord, 0, 0, plain, []byte("\x02\x00\xe4\xe0")), cellRec(numberRecord, 0, 1, zipCode, 7.0)),
 		[]string{"1:да|00007"}},
+	{"a font's script", workbook(biff5, slices.Concat(font(0), font(204), font(0)), cellRec(labelRecord, 0, 0, plain, []byte("\x02\x00\xe4\xe0"))), []string{"1:да"}},
+	{"a code page before a font's script", workbook(biff5, slices.Concat(rec(codePageRecord, uint16(1252)), font(204)), cellRec(labelRecord, 0, 0, plain, []byte("\x01\x00\xe4"))),
+		[]string{"1:ä"}},
+	{"an offset past the sheet's start", misplaced(workbook(biff8, nil, cellRec(numberRecord, 0, 0, plain, 7.0)), 8), []string{"1:7"}},
 	{"a sheet alone", slices.Concat(rec(bofRecord, []uint16{0, 0x10}), cellRec(numberRecord, 0, 0, plain, 7.0), rec(eofRecord)), []string{"1:7"}},
 }
 
@@ -106,6 +120,15 @@ func TestALongStreamIsReadWhole(t *testing.T) {
 	}
 	if got, err := firstSheet(sheettest.Compound("Book", workbook(biff5, nil, cells...))); len(got) != len(cells) || got[len(got)-1] != "20000:19999" {
 		t.Errorf("got %d rows and %v", len(got), err)
+	}
+}
+
+func TestAnOverstatedMiniTableIsRecounted(t *testing.T) {
+	file := sheettest.Compound("Workbook", readable[0].stream)
+	const lastSectorOfStream = 7
+	copy(file[60:], sheettest.Pack(uint32(lastSectorOfStream), uint32(17)))
+	if got, err := firstSheet(file); !slices.Equal(got, readable[0].want) {
+		t.Errorf("got %q and %v", got, err)
 	}
 }
 
@@ -132,6 +155,7 @@ func TestRefusals(t *testing.T) {
 		"has no end":               whole[:len(whole)-1],
 		"too short":                workbook(biff8, nil, cellRec(numberRecord, 0, 0, plain)),
 		"claims more":              boastful,
+		"not where it is said":     misplaced(workbook(biff8, nil), 1000),
 		"same place":               workbook(biff8, bytes.Repeat(rec(boundSheetRecord, [8]byte{}), 2)),
 	} {
 		if _, err := firstSheet(file); err == nil || !strings.Contains(err.Error(), says) {
