@@ -165,7 +165,9 @@ func (f *flattener) value(m *member) error {
 		return fmt.Errorf("it has %q twice", m.heading)
 	}
 	f.filled[m.column] = f.count
-	// The decoder reads the caller's bytes where they are, so they last as long as the row.
+	// The row's own bytes last as long as it does, and have the spare capacity that reading a word at a time needs.
+	end := int(f.decoder.InputOffset())
+	raw = f.row.Raw[end-len(raw) : end]
 	value := cell.Value{Bytes: raw}
 	switch first := raw[0]; {
 	case first == 'n':

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"math"
 	"math/big"
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -41,8 +42,7 @@ func spellingOf(t parquet.Type) spelling {
 		return spelt(schema.JSON, appendBytes)
 	case *format.UUIDType:
 		return spelt(schema.UUID, func(dst []byte, v *parquet.Value) []byte {
-			id := v.ByteArray()
-			return fmt.Appendf(dst, "%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+			return append(dst, uuid.UUID(v.ByteArray()).String()...)
 		})
 	case *format.DecimalType:
 		return decimalSpelling(int(logical.Precision), int(logical.Scale))

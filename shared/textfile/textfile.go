@@ -71,6 +71,7 @@ var binaryFormats = []struct {
 	{"\xd0\xcf\x11\xe0", BinaryError{"a legacy or encrypted workbook", task.XLS}},
 	{"\x09\x08\x10\x00\x00\x06", BinaryError{"a legacy workbook", task.XLS}},
 	{"\x09\x08\x08\x00\x00", BinaryError{"a legacy workbook", task.XLS}},
+	{"\x09\x08\x06\x00", BinaryError{"a legacy workbook", task.XLS}},
 	{"\x09\x04\x06\x00", BinaryError{"a legacy workbook", task.XLS}},
 	{"\x09\x02\x06\x00", BinaryError{"a legacy workbook", task.XLS}},
 	{"\x09\x00\x04\x00", BinaryError{"a legacy workbook", task.XLS}},
@@ -136,6 +137,10 @@ func (t *Text) decode(content *bufio.Reader, charset string) error {
 func binaryFormat(head []byte) (BinaryError, bool) {
 	if len(head) > 262 && string(head[257:262]) == "ustar" && bytes.IndexByte(head[:257], 0) >= 0 {
 		return BinaryError{Name: "a tar archive"}, true
+	}
+	// Where a page's header would be, such a file has the length of an encrypted one.
+	if len(head) > 7 && head[7] == 0 && (bytes.HasPrefix(head, []byte("PARE")) || bytes.HasPrefix(head, []byte("PAR1")) && head[4] != 0x15) {
+		return BinaryError{Name: "an encrypted Parquet file"}, true
 	}
 	for _, format := range binaryFormats {
 		if bytes.HasPrefix(head, []byte(format.magic)) {

@@ -59,7 +59,7 @@ func TestBytesThatDoNotDecodeStayInvalid(t *testing.T) {
 func TestOtherFilesAreNamed(t *testing.T) {
 	whole := gzipped(t, strings.Repeat("1,2\n", 1000))
 	for content, want := range map[string]string{
-		"PK\x03\x04...": "workbook", whole[:len(whole)-4]: "cut off", whole[:5]: "cut off",
+		"PK\x03\x04...": "workbook", "PARE\x30\x00\x00\x00.": "encrypted Parquet", whole[:len(whole)-4]: "cut off", whole[:5]: "cut off",
 		whole[:len(whole)-8] + "\x00\x00\x00\x00" + whole[len(whole)-4:]: "damaged",
 	} {
 		if _, err := read(content, ""); err == nil || !strings.Contains(err.Error(), want) {
