@@ -85,6 +85,7 @@ func TestJSONLoads(t *testing.T) {
 	u.load(`{"a":[{"b":1}]}`, "--records b").fails("--records b")
 	u.load("{\"a\":1}\n[2]\n", "").fails("line 2", "not one JSON object")
 	u.loadFrom(u.write("list.json", "[1,2]"), "").fails("not an object")
+	u.loadFrom(u.write("noted.jsonl", "# made today\n{\"a\":1}\n"), "").fails("line 1", "not one JSON object")
 	u.hasTables()
 }
 

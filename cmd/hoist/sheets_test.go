@@ -11,8 +11,8 @@ import (
 	"github.com/hoist-data/hoist/shared/target/targettest"
 )
 
-// writeSheets takes each sheet as its name and then its rows, a line each. Every cell is text.
-func (u *user) writeSheets(name string, sheets ...string) string {
+// writeSheets makes shop.xlsx. It takes each sheet as its name and then its rows, a line each. Every cell is text.
+func (u *user) writeSheets(sheets ...string) {
 	u.Helper()
 	book := excelize.NewFile()
 	must := func(err error) {
@@ -30,8 +30,7 @@ func (u *user) writeSheets(name string, sheets ...string) string {
 		}
 	}
 	must(book.DeleteSheet("Sheet1"))
-	must(book.SaveAs(name))
-	return name
+	must(book.SaveAs("shop.xlsx"))
 }
 
 func (u *user) hasTables(want ...string) {
@@ -47,7 +46,7 @@ func TestSheetsPublishTogether(t *testing.T) {
 			u.Helper()
 			return u.run(append([]string{"load", "shop.xlsx", "--to", u.Address}, strings.Fields(options+" --json")...)...)
 		}
-		u.writeSheets("shop.xlsx", "Buyers\nid,name\n1,a\n2,b", "Orders\nid,n\n7,1\n8,many", "Blank")
+		u.writeSheets("Buyers\nid,name\n1,a\n2,b", "Orders\nid,n\n7,1\n8,many", "Blank")
 		load("--sheet Buyers --sheet Gone").fails("Gone", "Orders")
 		u.Exec("CREATE TABLE orders (id integer, n integer)")
 		load("--sheet *").fails("Orders", "many")
@@ -70,7 +69,7 @@ func TestSheetsPublishTogether(t *testing.T) {
 
 		load("--table first").succeeds("Orders")
 		u.Holds("first", "1|a", "2|b")
-		u.writeSheets("shop.xlsx", "May\nn\n1", "June\nn\n2")
+		u.writeSheets("May\nn\n1", "June\nn\n2")
 		load("--sheet * --table months").succeeds()
 		u.Holds("months", "1", "2")
 		load("--sheet June --sheet May --table y_{sheet}").succeeds()
@@ -81,7 +80,7 @@ func TestSheetsPublishTogether(t *testing.T) {
 func TestEachSheetOfATaskHasItsOwnOptions(t *testing.T) {
 	u := newUser(t, targettest.Postgres(t))
 	u.Exec("CREATE TABLE buyers (id bigint PRIMARY KEY, name text)", "INSERT INTO buyers VALUES (1, 'old')", "CREATE TABLE sales (buyer bigint REFERENCES buyers)")
-	u.writeSheets("shop.xlsx", "Orders\nwho\n2", "Buyers\nid,name\n1,a\n2,b", "Notes\ntext\nx")
+	u.writeSheets("Orders\nwho\n2", "Buyers\nid,name\n1,a\n2,b", "Notes\ntext\nx")
 	u.run("connections", "add", "shop", u.Address).succeeds()
 	u.run("apply", u.write("tasks.yaml", `
 tasks:
@@ -155,7 +154,9 @@ func TestRejectedRowsCanBeMendedAndLoadedAgain(t *testing.T) {
 	for _, via := range []string{"", "--endpoint " + endpoint} {
 		u.Exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (n integer, code text, note text)")
 		id := u.load("n,code,note\n1,a,b\nWRONG,007,=1+1\nWRONG,'=x,\"a,\nb\"\n3,too,many,fields\n", "--max-rejects 3 "+via).succeeds().ID
-		download := func(name string) { u.run(append([]string{"jobs", "rejects", id, name}, strings.Fields(via)...)...).succeeds() }
+		download := func(name string) {
+			u.run(append([]string{"jobs", "rejects", id, name}, strings.Fields(via)...)...).succeeds()
+		}
 		want := []string{"2|007|=1+1", "2|'=x|a,\nb"}
 
 		download(id + ".csv")

@@ -93,7 +93,7 @@ func (f *File) recognise(ctx context.Context) (*load.Text, error) {
 	case f.Format == task.XLSX || f.Format == task.XLS || f.Format == task.Parquet:
 		err = fmt.Errorf("the file is text, and not %s; leave out --format", f.Format)
 	case f.Format != "":
-	case !delimited && (jsonrows.Looks(head) || namedJSON.MatchString(f.Name) && jsonrows.Opens(head)):
+	case !delimited && (jsonrows.Looks(head) || namedJSON.MatchString(f.Name) && jsonrows.MayBe(head)):
 		f.Format = task.JSON
 	default:
 		f.Format, err = markupOf(f.Name, head)

@@ -30,7 +30,7 @@ func newLook(header, body []Shape) *Look {
 		look.Headers = append(look.Headers, checksum(row.texts))
 	}
 	for i, row := range body {
-		if i > 1 && row.Typed == 0 && !(row.Blank() && look.Spaced) {
+		if i > 1 && row.Typed == 0 && (!row.Blank() || !look.Spaced) {
 			if look.Typed = typedColumns(body[:i]); look.Typed != 0 {
 				return look
 			}

@@ -20,13 +20,15 @@ var opening = regexp.MustCompile(`^\s*(\[\s*)?\{\s*("|\})|^\s*\[\s*\]\s*$`)
 // Looks reports whether text starts as rows of JSON do.
 func Looks(head []byte) bool { return opening.Match(head) }
 
-// Opens reports whether text starts as any array or object does.
-func Opens(head []byte) bool { return bytes.IndexAny(bytes.TrimSpace(head), "[{") == 0 }
+var anyOpening = regexp.MustCompile(`^\s*[\[{]|\n\{"`)
+
+// MayBe is a weaker test than [Looks], for a file whose name says that it is JSON.
+func MayBe(head []byte) bool { return anyOpening.Match(head) }
 
 // HasLines reports whether each row is on a line of its own. A line can then be read, and be bad, by itself.
 func HasLines(head []byte) bool {
 	first, rest, found := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
-	return found && bytes.HasPrefix(first, []byte("{")) && (jsontext.Value(first).IsValid() || bytes.HasPrefix(rest, []byte(`{"`)))
+	return found && !bytes.HasPrefix(first, []byte("[")) && (jsontext.Value(first).IsValid() || bytes.HasPrefix(rest, []byte(`{"`)))
 }
 
 // member is a name in an object, at one place in the rows.

@@ -58,7 +58,7 @@ func (e *Env) Follow(ctx context.Context, jobID string, claim job.Claim, receipt
 
 func followFile(j *job.Job, claim job.Claim, receipt target.Receipt) {
 	if receipt.Committed && claim.File == j.FilesWritten {
-		j.Counts.Add(receipt.Counts)
+		j.Add(receipt.Counts)
 		j.FilesWritten, j.Listing = j.FilesWritten+1, claim.Listing
 		for _, warning := range receipt.Warnings {
 			if len(j.Warnings) < 2*maxWarnings && !slices.Contains(j.Warnings, warning) {

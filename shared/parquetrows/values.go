@@ -125,15 +125,16 @@ func decimalSpelling(precision, scale int) spelling {
 func appendBigEndian(dst, digits []byte) []byte {
 	var small int64
 	for i, b := range digits {
-		if i == 0 {
+		switch {
+		case i == 0:
 			small = int64(int8(b))
-		} else if small > math.MaxInt64>>8 || small < math.MinInt64>>8 {
+		case small > math.MaxInt64>>8 || small < math.MinInt64>>8:
 			large := new(big.Int).SetBytes(digits)
 			if digits[0] >= 0x80 {
 				large.Sub(large, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
 			}
 			return large.Append(dst, 10)
-		} else {
+		default:
 			small = small<<8 | int64(b)
 		}
 	}

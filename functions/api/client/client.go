@@ -160,7 +160,7 @@ func (c Client) OpenRejects(ctx context.Context, id string, format task.Format, 
 	}
 	// A presigned URL is refused if it comes with any of the API's headers.
 	bare := &http.Client{CheckRedirect: func(next *http.Request, _ []*http.Request) error { clear(next.Header); return nil }}
-	reply, err := exchange(bare, request) //nolint:bodyclose // The caller closes it.
+	reply, err := exchange(bare, request)
 	if err != nil {
 		return nil, err
 	}
