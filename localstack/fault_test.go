@@ -9,10 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hoist-data/hoist/shared/connection"
-
 	"github.com/hoist-data/hoist/functions/infer"
 	"github.com/hoist-data/hoist/functions/write"
+	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/target/targettest"

@@ -10,12 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/saved"
-
 	"github.com/hoist-data/hoist/functions/parse"
 	"github.com/hoist-data/hoist/functions/write"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/saved"
 	"github.com/hoist-data/hoist/shared/target/targettest"
 	"github.com/hoist-data/hoist/shared/task"
 )

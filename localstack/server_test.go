@@ -16,8 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/upload/uploadtest"
-
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/functions/api/client"
 	"github.com/hoist-data/hoist/functions/write"
@@ -28,6 +26,7 @@ import (
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/target/targettest"
 	"github.com/hoist-data/hoist/shared/task"
+	"github.com/hoist-data/hoist/shared/upload/uploadtest"
 )
 
 // site is a server whose connection db is the test's database.

@@ -9,11 +9,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/hoist-data/hoist/shared/s3file"
-
-	"github.com/hoist-data/hoist/shared/catalog"
-	"github.com/hoist-data/hoist/shared/control"
-
 	"github.com/hoist-data/hoist/functions/api"
 	"github.com/hoist-data/hoist/functions/finish"
 	"github.com/hoist-data/hoist/functions/infer"
@@ -21,6 +16,8 @@ import (
 	"github.com/hoist-data/hoist/functions/parse"
 	"github.com/hoist-data/hoist/functions/settle"
 	"github.com/hoist-data/hoist/functions/write"
+	"github.com/hoist-data/hoist/shared/catalog"
+	"github.com/hoist-data/hoist/shared/control"
 	"github.com/hoist-data/hoist/shared/fetchguard"
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
@@ -29,6 +26,7 @@ import (
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/postgres"
 	"github.com/hoist-data/hoist/shared/record"
+	"github.com/hoist-data/hoist/shared/s3file"
 	"github.com/hoist-data/hoist/shared/secret"
 	"github.com/hoist-data/hoist/shared/sqlite"
 	"github.com/hoist-data/hoist/shared/sqlitestate"

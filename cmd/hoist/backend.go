@@ -12,9 +12,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/rejects"
-
 	"github.com/hoist-data/hoist/shared/awsconfig"
+	"github.com/hoist-data/hoist/shared/rejects"
 
 	"github.com/spf13/cobra"
 

@@ -50,7 +50,7 @@ func (c *cli) runTask(o *options, action task.Action) func(*cobra.Command, []str
 		if err != nil {
 			return err
 		}
-		if c.endpoint != "" && (!command.Flags().Changed("to") || o.task.Table == "" && o.schemaFile == "") {
+		if c.endpoint != "" && (!command.Flags().Changed("to") || o.task.Table == "" && o.schemaFile == "" && len(t.Sheets) == 0) {
 			return errors.New("with --endpoint, name both --to and --table")
 		}
 		ctx := command.Context()

@@ -6,10 +6,9 @@ import (
 	"net/http"
 	"path"
 
+	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/rejects"
 	"github.com/hoist-data/hoist/shared/task"
-
-	"github.com/hoist-data/hoist/shared/filestore"
 
 	"github.com/danielgtaylor/huma/v2"
 

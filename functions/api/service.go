@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/hoist-data/hoist/shared/catalog"
-
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/saved"

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hoist-data/hoist/shared/grid"
-	"github.com/hoist-data/hoist/shared/job"
-
 	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/grid"
+	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/schema"
 	"github.com/hoist-data/hoist/shared/target"

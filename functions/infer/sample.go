@@ -5,10 +5,9 @@ import (
 	"context"
 	"math"
 
+	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/formats"
 	"github.com/hoist-data/hoist/shared/grid"
-
-	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/target"
 )

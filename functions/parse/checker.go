@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/grid"
 	"github.com/hoist-data/hoist/shared/load"
 	"github.com/hoist-data/hoist/shared/mapping"
 	"github.com/hoist-data/hoist/shared/rowfile"

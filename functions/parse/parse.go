@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hoist-data/hoist/shared/formats"
-	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/formats"
+	"github.com/hoist-data/hoist/shared/grid"
 	"github.com/hoist-data/hoist/shared/load"
 )
 

@@ -32,6 +32,7 @@ var scenarios = []scenario{
 	{"killed during parse", killedDuringParse},
 	{"killed during write", killedDuringWrite},
 	{"a bad file", badFile},
+	{"a workbook, its rejected rows, and Parquet", otherFormats},
 	{"an aborted execution", aborted},
 }
 

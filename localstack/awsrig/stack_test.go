@@ -13,9 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/dynamostate"
-
 	"github.com/hoist-data/hoist/functions/api/client"
+	"github.com/hoist-data/hoist/shared/dynamostate"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/s3"

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/hoist-data/hoist/shared/deployment"
-
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/record"

@@ -10,10 +10,9 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/hoist-data/hoist/shared/job"
-
 	"github.com/hoist-data/hoist/shared/fetchguard"
 	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/saved"
 )

@@ -14,7 +14,6 @@ import (
 	"testing/iotest"
 
 	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/task"
 )
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/task"
 )
 

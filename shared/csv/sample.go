@@ -7,7 +7,6 @@ import (
 	"regexp"
 
 	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/task"
 )
 

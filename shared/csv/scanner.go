@@ -7,9 +7,8 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/grid"
 )
 
 const bufferSize = 256 << 10

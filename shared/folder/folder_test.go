@@ -6,9 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/hoist-data/hoist/shared/filestore/filestoretest"
-
 	"github.com/hoist-data/hoist/shared/filestore"
+	"github.com/hoist-data/hoist/shared/filestore/filestoretest"
 )
 
 func write(t *testing.T, path, content string) string {

@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/cell"
 	"github.com/hoist-data/hoist/shared/filestore"
 	"github.com/hoist-data/hoist/shared/flow"
+	"github.com/hoist-data/hoist/shared/grid"
 	"github.com/hoist-data/hoist/shared/job"
 	"github.com/hoist-data/hoist/shared/mapping"
 	"github.com/hoist-data/hoist/shared/target"

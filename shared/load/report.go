@@ -3,9 +3,8 @@ package load
 import (
 	"slices"
 
-	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/grid"
 	"github.com/hoist-data/hoist/shared/target"
 )
 

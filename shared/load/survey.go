@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hoist-data/hoist/shared/grid"
-
 	"github.com/hoist-data/hoist/shared/cell"
+	"github.com/hoist-data/hoist/shared/grid"
 	"github.com/hoist-data/hoist/shared/task"
 )
 

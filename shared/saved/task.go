@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/hoist-data/hoist/shared/job"
-
 	"github.com/hoist-data/hoist/shared/record"
 	"github.com/hoist-data/hoist/shared/task"
 )

@@ -15,9 +15,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/hoist-data/hoist/shared/catalog"
-
 	"github.com/hoist-data/hoist/functions/api"
+	"github.com/hoist-data/hoist/shared/catalog"
 	"github.com/hoist-data/hoist/shared/connection"
 	"github.com/hoist-data/hoist/shared/flow"
 	"github.com/hoist-data/hoist/shared/job"
