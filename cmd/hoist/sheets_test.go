@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/hoist-data/hoist/shared/job"
+	"github.com/hoist-data/hoist/shared/sheet/sheettest"
 	"github.com/hoist-data/hoist/shared/target/targettest"
 )
 
@@ -146,6 +148,23 @@ func TestWideningIsUndoneWithItsLoad(t *testing.T) {
 		t.Errorf("the types are %s", got)
 	}
 	u.Holds("t", "1|x|1.5|2024-01-02 00:00:00", "70000|long|1.25|2024-01-02 03:04:00")
+}
+
+func TestSQLiteSaysThatItCannotWiden(t *testing.T) {
+	u := newUser(t, targettest.SQLite(t))
+	u.Exec("CREATE TABLE t (a integer, b integer)")
+	if o := u.load("a,b\n1,2\n", "--widen").succeeds("--widen does nothing"); len(o.Warnings) != 1 {
+		t.Errorf("the warnings are %q", o.Warnings)
+	}
+	u.load("a,b\n1,2.5\n", "--widen").fails("2.5")
+	u.Holds("t", "1|2")
+}
+
+func TestDataFarDownASheetIsFound(t *testing.T) {
+	u := newUser(t, targettest.SQLite(t))
+	book := sheettest.XLSX(`<sheetData><row r="60000"><c><v>1</v></c><c><v>2</v></c></row></sheetData>`)
+	u.load(string(book.Zip(zip.Deflate)), "--no-header --start-row 1").succeeds()
+	u.Holds("t", "1|2")
 }
 
 func TestRejectedRowsCanBeMendedAndLoadedAgain(t *testing.T) {

@@ -50,7 +50,7 @@ func TakeSample(scanner Scanner, options task.Reading) Sample {
 		if row == nil {
 			break
 		}
-		if at := slices.IndexFunc(row.Fields, func(field cell.Value) bool { return !field.Blank() }); s.Skipped < skips || at < 0 && filled == 0 && !firstKnown {
+		if at := slices.IndexFunc(row.Fields, func(field cell.Value) bool { return !field.Blank() }); s.Skipped < skips || at < 0 && filled == 0 && (!firstKnown || options.NoHeader) {
 			s.Skipped++
 		} else if rows = append(rows, row.clone()); at >= 0 {
 			filled, margin, s.Width = filled+1, min(margin, at), max(s.Width, Used(row.Fields, true))

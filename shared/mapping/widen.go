@@ -22,10 +22,15 @@ func wider(t schema.Type) (schema.Type, bool) {
 	return t, false
 }
 
+const cannotWiden = "--widen does nothing here, as this database cannot change a column's type"
+
 // readExisting is the reading for a column whose type is given. If the task allows it, the column
 // first passes over each type that its values have outgrown.
 func (b *binder) readExisting(index int, evidence *cell.Evidence) cell.Reading {
 	column := &b.Table.Columns[index]
+	if b.task.Write.Widen && !b.target.Traits.Widens && !b.isNew(index) && !b.task.AllowsMissing && !slices.Contains(b.Warnings, cannotWiden) {
+		b.warn(cannotWiden)
+	}
 	if !b.task.Write.Widen || !b.target.Traits.Widens || b.isNew(index) || column.Native.Cast || column.Native.Converted {
 		return cell.ReadAs(column.Type, evidence)
 	}
